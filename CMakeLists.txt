@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+
+# The interpreter needs `musttail`, and the assembler links LLVM 19, so clang 19 is the default.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_C_COMPILER clang-19)
+  set(CMAKE_CXX_COMPILER clang++-19)
+endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
+
+project(Lacuna VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Assembler, simulator and profiler for a sparse neural-network accelerator")
+
+option(LACUNA_TESTS "Build the tests" ON)
+option(LACUNA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(isa)
+add_subdirectory(assembler)
+add_subdirectory(simulator)
+add_subdirectory(tools)
+
+if(LACUNA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,40 @@
+// The assembler's whole interface. LLVM's headers stay behind it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/bytes.h"
+
+namespace lacuna {
+
+struct AssemblyOptions {
+  std::vector<std::string> include_folders;
+  /// -D NAME=VALUE
+  std::map<std::string, int64_t> definitions;
+  /// --in NAME=FILE
+  std::map<std::string, std::string> inputs;
+  /// Lets a dense input give just its shape, for a caller that will load it straight into memory.
+  bool defer_dense_inputs = false;
+};
+
+struct Assembly {
+  Bytes elf;
+  /// Diagnostics that did not stop it, ready to print.
+  std::string warnings;
+  /// The inputs whose data is not in `elf`, which the caller must load.
+  std::vector<std::string> deferred_inputs;
+};
+
+/// Assembles one file to an object file. An Error holds every diagnostic, ready to print.
+Assembly assemble_object(const std::string& source_file, const AssemblyOptions& options);
+
+/// Assembles the source files among `files`, and links them with the object files among them.
+Assembly build_program(const std::vector<std::string>& files, const AssemblyOptions& options);
+
+/// Text that assembles to the same code.
+std::string disassemble(ByteSpan elf);
+
+}  // namespace lacuna

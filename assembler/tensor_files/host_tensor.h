@@ -1,0 +1,74 @@
+// Users' tensors on their way into and out of a program.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "isa/formats/image.h"
+
+namespace lacuna {
+
+/// The number types that files and NumPy hold.
+enum class HostType : uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+
+/// Row-major, little-endian elements.
+struct HostArray {
+  HostType type = HostType::f64;
+  Shape shape;
+  ByteSpan elements;
+  /// Keeps `elements` alive: a mapped file, a buffer or a NumPy array.
+  std::shared_ptr<const void> owner;
+};
+
+/// A matrix as its entries, in any order. Duplicates add up, and the rest is the tensor's zero.
+struct HostEntries {
+  Shape shape;
+  Buffer<uint32_t> rows;
+  Buffer<uint32_t> columns;
+  /// A vector with one value for each entry.
+  HostArray values;
+};
+
+/// A packed image, as a `.lac` file holds it.
+struct HostImage {
+  Bytes image;
+};
+
+using HostTensor = std::variant<HostArray, HostEntries, HostImage>;
+
+Shape shape_of(const HostTensor& tensor);
+
+/// Reads .npy, .mtx, .smtx or .lac.
+HostTensor read_tensor_file(const std::string& path);
+/// Reads no more of the file than its shape takes.
+Shape read_tensor_shape(const std::string& path);
+
+/// The shape in which a file's tensor fills a declared one of `rank` axes. A matrix of one row or
+/// column fills a vector, since Matrix Market has nothing else. Nothing if it cannot.
+std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank);
+
+/// The images of a packed tensor that `declared` describes, one for each tile. Its address and room
+/// are not used. A wrong shape or a value that does not fit raises an Error that names the place.
+std::vector<Bytes> pack_tiles(const HostTensor& tensor, const Descriptor& declared,
+                              const Format& format);
+
+/// Fills `storage`, the bytes of the dense or packed tensor that `declared` describes.
+void write_storage(const HostTensor& tensor, const Descriptor& declared, const Format& format,
+                   std::span<uint8_t> storage);
+
+/// The contents of a declared tensor: a dense one's elements, which may refer to `storage`, or one
+/// image for all its tiles.
+HostTensor read_storage(const Descriptor& declared, const Format& format, ByteSpan storage);
+
+/// All the elements. `bit` comes as boolean and `bf16` as f32, which NumPy has.
+HostArray to_array(const HostTensor& tensor);
+/// The entries that are not zero, without expanding a compressed `csc` image.
+HostEntries to_entries(const HostTensor& tensor);
+
+/// Saves a declared tensor, whole or not at all: expanded as .npy or .mtx, or as a .lac image.
+void write_tensor_file(const std::string& path, const Descriptor& declared, const Format& format,
+                       ByteSpan storage);
+
+}  // namespace lacuna

@@ -1,0 +1,29 @@
+# What every target of the project has in common.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(LACUNA_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+
+# Contraction would fuse multiplies and adds on some hosts only, and so change results.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    -ffunction-sections -fdata-sections)
+add_compile_definitions(HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3)")
+add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR} ${LACUNA_GENERATED_DIR})
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
+
+if(LACUNA_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# lacuna_library(NAME FOLDER...): a static library of the sources that lie directly in the folders.
+function(lacuna_library name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+endfunction()

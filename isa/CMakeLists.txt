@@ -1,0 +1,21 @@
+add_subdirectory(generator)
+
+file(GLOB description_files CONFIGURE_DEPENDS description/*.td)
+set(LACUNA_DESCRIPTION_FILES ${description_files} CACHE INTERNAL "")
+
+# lacuna_tablegen(OUTPUT TOOL ACTION): writes generated/OUTPUT from the ISA's description.
+function(lacuna_tablegen output tool action)
+  set(description ${PROJECT_SOURCE_DIR}/isa/description)
+  set(path ${LACUNA_GENERATED_DIR}/${output})
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(
+    OUTPUT ${path}
+    COMMAND ${tool} ${action} ${description}/Lacuna.td -I ${description} -I ${LLVM_INCLUDE_DIRS}
+            --write-if-changed -o ${path}
+    DEPENDS ${tool} ${LACUNA_DESCRIPTION_FILES}
+    COMMENT "Generating ${output}")
+endfunction()
+
+lacuna_library(lacuna_isa . formats)
+target_link_libraries(lacuna_isa PUBLIC fmt::fmt PRIVATE hwy::hwy LLVMSupport)

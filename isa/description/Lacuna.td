@@ -1,0 +1,21 @@
+// The one description of Lacuna's instruction set. The assembler's matcher and encoder, the decoder
+// and printer, the simulator's dispatch, the reference page and the C header are generated from it.
+
+include "llvm/Target/Target.td"
+
+include "Registers.td"
+include "Operands.td"
+include "Formats.td"
+
+include "Scalar.td"
+include "Descriptor.td"
+include "Count.td"
+include "Codec.td"
+include "Mac.td"
+include "Vector.td"
+
+def LacunaInstrInfo : InstrInfo;
+
+def Lacuna : Target {
+  let InstructionSet = LacunaInstrInfo;
+}

@@ -1,0 +1,80 @@
+"""Drives the `lacuna` program as a user would, for tests and benchmarks."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("LACUNA_BUILD", ROOT / "build")).resolve()
+LACUNA = BUILD / "bin" / "lacuna"
+
+BAD_INPUT, BAD_USAGE, TRAP = 1, 2, 70
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    profile: dict = field(default_factory=dict)
+    outputs: dict = field(default_factory=dict)
+
+    def __getitem__(self, name):
+        return self.outputs[name]
+
+
+class Toolchain:
+    """Runs commands in a folder of its own."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def __call__(self, *arguments, status=0, env=None):
+        """Runs `lacuna ARGUMENTS`, which must exit with `status` unless that is None."""
+        done = subprocess.run(
+            [LACUNA, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+        )
+        assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stderr}"
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    def run(self, program, *flags, inputs=None, outputs=(), status=0, env=None, command="run"):
+        """Runs source text, or a Path. `inputs` maps tensor names to arrays or to files."""
+        if isinstance(program, str):
+            program = self.write("program.s", program).name
+        flags = [*flags, "--json", "profile.json"]
+        for name, value in (inputs or {}).items():
+            if not isinstance(value, Path):
+                np.save(self.folder / f"in_{name}.npy", value)
+                value = f"in_{name}.npy"
+            flags += ["--in", f"{name}={value}"]
+        for name in outputs:
+            flags += ["--out", f"{name}=out_{name}.npy"]
+        report = self.folder / "profile.json"
+        report.unlink(missing_ok=True)
+        run = self(command, program, *flags, status=status, env=env)
+        if report.exists():
+            run.profile = json.loads(report.read_text())
+        if run.status == 0:
+            run.outputs = {name: np.load(self.folder / f"out_{name}.npy") for name in outputs}
+        return run
+
+    def trap(self, program, *flags, **options):
+        """The message of the trap that the program must end in."""
+        return self.run(program, *flags, status=TRAP, **options).stderr
