@@ -67,6 +67,9 @@ HostArray to_array(const HostTensor& tensor);
 /// The entries that are not zero, without expanding a compressed `csc` image.
 HostEntries to_entries(const HostTensor& tensor);
 
+/// As NumPy prints an array, with the middle of a large one left out. No newline ends it.
+std::string to_text(const HostTensor& tensor);
+
 /// Saves a declared tensor, whole or not at all: expanded as .npy or .mtx, or as a .lac image.
 void write_tensor_file(const std::string& path, const Descriptor& declared, const Format& format,
                        ByteSpan storage);

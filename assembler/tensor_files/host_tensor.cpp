@@ -1,0 +1,1 @@
+#include "assembler/tensor_files/host_tensor.h"
