@@ -25,6 +25,12 @@ struct CscFormat {
 };
 
 enum class NmAxis : uint8_t { kernel, tap, channel };
+
+constexpr std::string_view name_of(NmAxis axis) {
+  constexpr std::array names = {"kernel", "tap", "channel"};
+  return names[static_cast<size_t>(axis)];
+}
+
 enum class NmCoding : uint8_t { positions, rank, table, best };
 
 struct NmStage {
@@ -39,6 +45,7 @@ struct NmStage {
 };
 
 struct NmFormat {
+  /// None at all stands for `channel=2:4`.
   std::vector<NmStage> stages;
 };
 

@@ -34,8 +34,10 @@ ImageHeader read_header(ByteSpan room);
 
 enum class Pruning : bool { refuse, allow };
 
+/// A `dense` image is the header and the elements, of any type. Images are a multiple of 4 bytes.
 Bytes pack(const View& source, const Format& format, Pruning pruning = Pruning::refuse);
-/// For `csc`, takes time and memory in proportion to the values unless it stores them whole.
+/// For `csc`, takes time and memory in proportion to the values unless it stores them whole. An
+/// empty `column_starts` means that there are no values.
 Bytes pack(const SparseTensor& source, const Format& format, Pruning pruning = Pruning::refuse);
 
 /// The most bytes that an image of such a tensor can take.
