@@ -17,5 +17,11 @@ function(lacuna_tablegen output tool action)
     COMMENT "Generating ${output}")
 endfunction()
 
+lacuna_tablegen(isa/opcode.h lacuna-tblgen --gen=opcodes)
+lacuna_tablegen(isa/instruction_tables.inc lacuna-tblgen --gen=instruction-tables)
+lacuna_tablegen(docs/instructions.md lacuna-tblgen --gen=reference)
+
 lacuna_library(lacuna_isa . formats)
 target_link_libraries(lacuna_isa PUBLIC fmt::fmt PRIVATE hwy::hwy LLVMSupport)
+target_sources(lacuna_isa PRIVATE ${LACUNA_GENERATED_DIR}/isa/opcode.h
+  ${LACUNA_GENERATED_DIR}/isa/instruction_tables.inc ${LACUNA_GENERATED_DIR}/docs/instructions.md)

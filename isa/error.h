@@ -14,6 +14,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// An Error whose text is whole diagnostics, each with its place, to be printed as it is.
+class Diagnostics : public Error {
+ public:
+  using Error::Error;
+};
+
 template <typename... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Arguments...> message,
                                                  Arguments&&... arguments) {
