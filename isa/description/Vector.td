@@ -52,6 +52,9 @@ def VRSQRT   : Unary<6, "vrsqrt", "rsqrt", "1 over the square root">;
 def VTANH    : Unary<7, "vtanh", "tanh", "the hyperbolic tangent">;
 def VSIGMOID : Unary<8, "vsigmoid", "sigmoid", "1 / (1 + exp(-x))">;
 def VERF     : Unary<9, "verf", "erf", "the error function">;
+def VROUND   : Unary<10, "vround", "round", "the nearest whole number, with ties to even">;
+def VFLOOR   : Unary<11, "vfloor", "floor", "the whole number at or below each element">;
+def VCEIL    : Unary<12, "vceil", "ceiling", "the whole number at or above each element">;
 
 defm VADD : Binary<0,  "vadd", "add", "a + b">;
 defm VSUB : Binary<1,  "vsub", "subtract", "a - b">;

@@ -1,0 +1,72 @@
+// Loads and stores of whole and partial vectors, at any alignment. Highway includes this file once
+// for each target, so its guard toggles.
+#if defined(LACUNA_ISA_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef LACUNA_ISA_LANES_INL_H
+#undef LACUNA_ISA_LANES_INL_H
+#else
+#define LACUNA_ISA_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace lacuna::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Stands for the lane count of a full vector, so that a loop's body needs no masks.
+struct AllLanes {};
+
+template <class D>
+HWY_INLINE hn::Vec<D> load_lanes(D d, const uint8_t* source, AllLanes /*count*/ = {}) {
+  return hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, D>(), source));
+}
+
+/// Reads `count` lanes and no further. The others are 0.
+template <class D>
+HWY_INLINE hn::Vec<D> load_lanes(D d, const uint8_t* source, size_t count) {
+  const hn::Repartition<uint8_t, D> bytes;
+  const size_t size = count * sizeof(hn::TFromD<D>);
+#if HWY_TARGET == HWY_AVX3_DL
+  return hn::BitCast(d, hn::MaskedLoad(hn::FirstN(bytes, size), bytes, source));
+#else
+  uint8_t padded[hn::MaxLanes(bytes)] = {};
+  std::memcpy(padded, source, size);
+  return load_lanes(d, padded);
+#endif
+}
+
+template <class V>
+HWY_INLINE void store_lanes(V lanes, uint8_t* destination, AllLanes /*count*/ = {}) {
+  const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
+  hn::StoreU(hn::BitCast(bytes, lanes), bytes, destination);
+}
+
+template <class V>
+HWY_INLINE void store_lanes(V lanes, uint8_t* destination, size_t count) {
+  const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
+  const size_t size = count * sizeof(hn::TFromV<V>);
+#if HWY_TARGET == HWY_AVX3_DL
+  hn::BlendedStore(hn::BitCast(bytes, lanes), hn::FirstN(bytes, size), bytes, destination);
+#else
+  uint8_t padded[hn::MaxLanes(bytes)];
+  store_lanes(lanes, padded);
+  std::memcpy(destination, padded, size);
+#endif
+}
+
+/// Calls `body(index, lanes)` for each vector of `count` elements. `lanes` is AllLanes, or for a
+/// last, partial vector its length.
+template <class D, typename Body>
+HWY_INLINE void for_each_vector(D d, size_t count, Body body) {
+  size_t index = 0;
+  for (; index + hn::Lanes(d) <= count; index += hn::Lanes(d)) body(index, AllLanes{});
+  if (index < count) body(index, count - index);
+}
+
+}  // namespace lacuna::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
