@@ -1,28 +1,18 @@
 // Users' tensors on their way into and out of a program.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 
+#include "assembler/tensor_files/host_array.h"
+#include "isa/files.h"
 #include "isa/formats/image.h"
 
 namespace lacuna {
 
-/// The number types that files and NumPy hold.
-enum class HostType : uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
-
-/// Row-major, little-endian elements.
-struct HostArray {
-  HostType type = HostType::f64;
-  Shape shape;
-  ByteSpan elements;
-  /// Keeps `elements` alive: a mapped file, a buffer or a NumPy array.
-  std::shared_ptr<const void> owner;
-};
-
-/// A matrix as its entries, in any order. Duplicates add up, and the rest is the tensor's zero.
+/// A tensor, seen as a matrix, by its entries in any order. Duplicates add up, and the rest is the
+/// tensor's zero.
 struct HostEntries {
   Shape shape;
   Buffer<uint32_t> rows;
@@ -42,6 +32,8 @@ Shape shape_of(const HostTensor& tensor);
 
 /// Reads .npy, .mtx, .smtx or .lac.
 HostTensor read_tensor_file(const std::string& path);
+/// The same for a file in memory, whose kind its first bytes tell, or else the end of its `name`.
+HostTensor parse_tensor_file(const FileContents& file, const std::string& name);
 /// Reads no more of the file than its shape takes.
 Shape read_tensor_shape(const std::string& path);
 
@@ -59,7 +51,7 @@ void write_storage(const HostTensor& tensor, const Descriptor& declared, const F
                    std::span<uint8_t> storage);
 
 /// The contents of a declared tensor: a dense one's elements, which may refer to `storage`, or one
-/// image for all its tiles.
+/// image for all its tiles. That image is `dense` for tiles of `rle` or `nm`.
 HostTensor read_storage(const Descriptor& declared, const Format& format, ByteSpan storage);
 
 /// All the elements. `bit` comes as boolean and `bf16` as f32, which NumPy has.
@@ -73,5 +65,9 @@ std::string to_text(const HostTensor& tensor);
 /// Saves a declared tensor, whole or not at all: expanded as .npy or .mtx, or as a .lac image.
 void write_tensor_file(const std::string& path, const Descriptor& declared, const Format& format,
                        ByteSpan storage);
+/// The same for any tensor, though only an image can be saved as .lac.
+void write_tensor_file(const std::string& path, const HostTensor& tensor);
+/// Raises the Error that saving would if `path` ends in none of those three.
+void check_tensor_output_name(const std::string& path);
 
 }  // namespace lacuna
