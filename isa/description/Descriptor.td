@@ -19,23 +19,23 @@ let Unit = CoreUnit in {
 let Group = "Descriptors" in {
 let Cost = LoadCost in {
 def TLOAD : JFormat<Custom3, "tload", (ins DescriptorOut:$md, DescriptorTarget:$tensor),
-                    "load_descriptor", "makes md describe a tensor that `.tensor` declared">;
+                    "load_descriptor(core)", "makes md describe a tensor that `.tensor` declared">;
 def TLOAD_OFFSET : IFormat<6, Custom0, "tload",
                            (ins DescriptorOut:$md, ScalarIn:$rs, Signed12:$offset),
-                           "$op0, ${op2}(${op1})", "load_descriptor",
+                           "$op0, ${op2}(${op1})", "load_descriptor(core)",
                            "loads any descriptor from memory">;
 }
 let Cost = StoreCost in
 def TSTORE : SFormat<7, Custom0, "tstore", (ins ScalarIn:$rs, DescriptorIn:$ms, Signed12:$offset),
-                     "store_descriptor", "stores the descriptor in ms to memory">;
+                     "store_descriptor(core)", "stores the descriptor in ms to memory">;
 
-def TDIM    : Query<0x20, "tdim", (ins Axis:$axis), "axis_length", "the length of an axis">;
+def TDIM    : Query<0x20, "tdim", (ins Axis:$axis), "axis_length(core)", "the length of an axis">;
 def TSTRIDE : Query<0x21, "tstride", (ins Axis:$axis), "axis_stride", "its stride, in elements">;
 def TRANK   : Query<0x22, "trank", (ins), "rank_of", "the number of axes">;
 def TADDR   : Query<0x23, "taddr", (ins), "address_of", "the address of the first element or image">;
 def TZERO   : Query<0x24, "tzero", (ins), "zero_of", "the zero point">;
 def TTILES  : Query<0x25, "ttiles", (ins), "tile_count", "the number of tiles; 1 without `tile=`">;
-def TBYTES  : Query<0x26, "tbytes", (ins), "used_bytes",
+def TBYTES  : Query<0x26, "tbytes", (ins), "used_bytes(core)",
                     "the bytes that the images of a packed tensor, or a dense one's elements, use">;
 }
 
@@ -68,14 +68,14 @@ def TSETWIN : Edit4<2, 1, "tsetwin", (ins ScalarIn:$rs, WindowField:$part), "wit
 
 let Group = "Regions" in {
 def REGION_BEGIN : LacunaInstruction<"region.begin", (ins StringTarget:$name), "$op0",
-                                     "begin_region", "opens a region of the profile, named in quotes"> {
+                                     "begin_region(core)", "opens a region of the profile, named in quotes"> {
   bits<21> op0;
   bits<7> opcode = Custom1;
   let Inst = {op0{20}, op0{10-1}, op0{11}, op0{19-12}, 0b00000, opcode};
 }
-def REGION_BEGIN_REGISTER : Op3<0, 0x40, "region.begin", (ins ScalarIn:$rs), "begin_region",
+def REGION_BEGIN_REGISTER : Op3<0, 0x40, "region.begin", (ins ScalarIn:$rs), "begin_region(core)",
                                 "the same, named by the C string that rs points at">;
-def REGION_END : FixedWord<0x8200000B, "region.end", "end_region", "closes the innermost region">;
+def REGION_END : FixedWord<0x8200000B, "region.end", "end_region(core)", "closes the innermost region">;
 }
 
 }

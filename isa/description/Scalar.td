@@ -17,15 +17,16 @@ class Shift<bits<7> funct7, bits<3> funct3, string mnemonic, string semantics, s
               (ins ScalarOut:$rd, ScalarIn:$rs1, ShiftAmount:$amount), semantics, summary>;
 }
 
+// The semantics of a load or a store is a value of the C++ type that it moves.
 let Form = "load", Cost = LoadCost in
-class Load<bits<3> funct3, string mnemonic, string semantics, string summary>
+class Load<bits<3> funct3, string mnemonic, string type, string summary>
     : IFormat<funct3, 0b0000011, mnemonic, (ins ScalarOut:$rd, ScalarIn:$rs1, Signed12:$offset),
-              "$op0, ${op2}(${op1})", semantics, summary>;
+              "$op0, ${op2}(${op1})", type#"{}", summary>;
 
 let Form = "store", Cost = StoreCost in
-class Store<bits<3> funct3, string mnemonic, string semantics, string summary>
+class Store<bits<3> funct3, string mnemonic, string type, string summary>
     : SFormat<funct3, 0b0100011, mnemonic, (ins ScalarIn:$rs1, ScalarIn:$rs2, Signed12:$offset),
-              semantics, summary>;
+              type#"{}", summary>;
 
 let Form = "branch" in
 class Branch<bits<3> funct3, string mnemonic, string semantics, string summary>
@@ -102,21 +103,21 @@ def JALR : IFormat<0, 0b1100111, "jalr", (ins ScalarOut:$rd, ScalarIn:$rs1, Sign
 }
 
 let Group = "System" in {
-def ECALL  : FixedWord<0x00000073, "ecall", "system_call",
+def ECALL  : FixedWord<0x00000073, "ecall", "system_call(core)",
                        "calls `write` (a7 = 64) or `exit` (a7 = 93), with Linux's arguments">;
-def EBREAK : FixedWord<0x00100073, "ebreak", "breakpoint", "stops in the debugger, or traps">;
+def EBREAK : FixedWord<0x00100073, "ebreak", "breakpoint(core)", "stops in the debugger, or traps">;
 def UNIMP  : FixedWord<0xC0001073, "unimp", "unimplemented", "always traps">;
 
 def FENCE : LacunaInstruction<"fence", (ins FenceSet:$before, FenceSet:$after), "$op0, $op1",
-                              "fence", "waits until every unit is idle; only timing needs it"> {
+                              "fence(core)", "waits until every unit is idle; only timing needs it"> {
   bits<4> op0;
   bits<4> op1;
   let Inst = {0b0000, op0, op1, 0b00000, 0b000, 0b00000, 0b0001111};
 }
-def FENCE_TSO : FixedWord<0x8330000F, "fence.tso", "fence", "the same as `fence`">;
+def FENCE_TSO : FixedWord<0x8330000F, "fence.tso", "fence(core)", "the same as `fence`">;
 
 def CSRRS : IFormat<2, 0b1110011, "csrrs", (ins ScalarOut:$rd, ScalarIn:$rs1, Counter:$counter),
-                    "$op0, $op2, $op1", "read_counter",
+                    "$op0, $op2, $op1", "read_counter(core)",
                     "reads `cycle`, `time` (the same) or `instret`; rs1 must hold 0">;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "isa/descriptor.h"
@@ -41,8 +42,12 @@ struct SourceLocation {
   uint32_t column = 0;
 };
 
+class LineTables;
+
 class Program {
  public:
+  static constexpr uint32_t max_code_bytes = 32 << 20;
+
   /// Raises an Error that says why if this is not a program for this version of the ISA.
   explicit Program(Bytes elf);
   ~Program();
@@ -68,6 +73,8 @@ class Program {
   const std::vector<Symbol>& symbols() const { return symbols_; }
   /// The function that holds this address, or else the last label at or before it, if any.
   const Symbol* symbol_at(uint32_t address) const;
+  /// "loop+8"
+  std::string name_of_address(uint32_t address) const;
 
   /// The line that an instruction was written on; inside a macro, the line of the macro's body.
   /// The first call reads the line tables.
@@ -79,7 +86,7 @@ class Program {
   std::string disassemble(uint32_t address) const;
 
  private:
-  class LineTables;
+  friend class ElfReader;
 
   Bytes elf_;
   uint32_t entry_ = 0;
@@ -88,7 +95,10 @@ class Program {
   AddressRange code_range_;
   std::vector<std::optional<Instruction>> code_;
   std::vector<DeclaredTensor> tensors_;
+  std::unordered_map<uint32_t, const DeclaredTensor*> tensors_by_name_address_;
   std::vector<Symbol> symbols_;
+  /// The symbols that `symbol_at` can return.
+  std::vector<const Symbol*> owners_;
   std::unique_ptr<LineTables> lines_;
 };
 

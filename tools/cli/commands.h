@@ -57,6 +57,14 @@ struct RunOptions {
   unsigned threads = 0;
   std::optional<uint64_t> max_instructions;
   std::string host_target;
+
+  bool check = false;
+  std::string log_file;
+  std::string log_region;
+  std::optional<uint16_t> gdb_port;
+  /// `lacuna debug`, and the commands that gdb is to start with.
+  bool start_gdb = false;
+  std::vector<std::string> gdb_commands;
 };
 /// Returns the exit status.
 int run_command(const RunOptions& options);

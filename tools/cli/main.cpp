@@ -112,6 +112,19 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
       ->type_name("N");
   command.add_option("--host-target", options.host_target, "The host's vector instructions to use")
       ->type_name("NAME");
+  command.add_flag("--check", options.check, "Reports unwritten reads, stray accesses and overflow");
+}
+
+/// The flags that exclude a debugger that is started for the user.
+void add_inspection_flags(CLI::App& command, RunOptions& options) {
+  auto* log = command.add_option("--log", options.log_file, "Saves each instruction and what it wrote")
+                  ->type_name("FILE");
+  command.add_option("--log-region", options.log_region, "Logs only within regions of this name")
+      ->type_name("NAME")
+      ->needs(log);
+  command.add_option("--gdb", options.gdb_port, "Waits for gdb on this port of 127.0.0.1")
+      ->type_name("PORT")
+      ->excludes(log);
 }
 
 /// The commands' options, which outlive the parse, and the status of the one that ran.
@@ -133,14 +146,22 @@ struct CommandLine {
     return *app.add_subcommand(name, help)->callback(std::move(action));
   }
 
+  /// A command that runs a program, and sets `mode` to say how.
+  CLI::App& add_runner(const char* name, const char* help, bool* mode) {
+    CLI::App& command = add(name, help, [this, mode] {
+      if (mode != nullptr) *mode = true;
+      status = run_command(run);
+    });
+    add_run_flags(command, run);
+    return command;
+  }
+
   void add_program_commands() {
-    add_run_flags(add("run", "Runs a program", [this] { status = run_command(run); }), run);
-    add_run_flags(add("profile", "Runs a program and prints its profile",
-                      [this] {
-                        run.print_profile = true;
-                        status = run_command(run);
-                      }),
-                  run);
+    add_inspection_flags(add_runner("run", "Runs a program", nullptr), run);
+    add_inspection_flags(add_runner("profile", "Runs a program and prints its profile", &run.print_profile), run);
+    add_repeated(add_runner("debug", "Runs a program under gdb", &run.start_gdb), "-x,--ex", "COMMAND",
+                 "A command for gdb to start with",
+                 [this](const std::string& command) { run.gdb_commands.push_back(command); });
 
     CLI::App& as = add("as", "Assembles and links", [this] { assemble_command(assemble); });
     as.add_option("FILE", assemble.files, ".s, .c or .o files")->required()->type_name("");

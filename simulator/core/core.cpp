@@ -1,0 +1,82 @@
+#include "simulator/core/core.h"
+
+#include "simulator/core/loader.h"
+
+namespace lacuna {
+namespace {
+
+/// What Linux leaves above the stack pointer reads as no arguments and no environment.
+constexpr uint32_t startup_frame_bytes = 32;
+
+uint32_t scalar_registers_of(const Instruction& instruction) {
+  uint32_t registers = 0;
+  const int32_t* number = instruction.operands.data();
+  for (const OperandInfo& operand : info_of(instruction.opcode).operands) {
+    if (operand.kind == OperandKind::scalar_in || operand.kind == OperandKind::scalar_out) {
+      registers |= 1U << *number;
+    }
+    ++number;
+  }
+  return registers;
+}
+
+[[noreturn]] void refuse_instruction(const Core& core) {
+  if (core.registers.position == core.program.code().size()) {
+    throw IllegalInstruction("the program ran past its last instruction; end it with halt");
+  }
+  const auto word = load_unaligned<uint32_t>(core.memory.read(core.pc(), 4).data());
+  throw IllegalInstruction(fmt::format("illegal instruction {:#010x}", word));
+}
+
+}  // namespace
+
+Core::Core(const Program& program, const MachineConfig& config, unsigned host_threads)
+    : program(program),
+      memory(memory_map_of(program)),
+      tensors(program, memory),
+      interpreter(program, config, memory, registers),
+      pipeline(config, program.code().size()),
+      threads(host_threads),
+      unit_context{memory.cache(), threads,
+                   MacGrid{config.mac.rows, config.mac.columns}} {
+  load(program, memory);
+  registers.x[Registers::sp] = stack_of(program).end - startup_frame_bytes;
+}
+
+AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
+                          Direction direction) {
+  const AddressRange range = memory.check(address, int64_t{address} + bytes, direction);
+  if ((address & (alignment - 1)) != 0) {
+    throw MemoryFault(fmt::format("misaligned address: {:#010x} is not a multiple of {}", address, alignment));
+  }
+  for (Observer* observer : observers) observer->before({{{Footprint(range), direction}}});
+  registers.cycle = pipeline.await_memory(registers.cycle, range, direction == Direction::write, registers.position);
+  if (direction == Direction::write) memory.note_write(range);
+  return range;
+}
+
+void Core::step() {
+  const auto& code = program.code();
+  if (registers.position == code.size() || !code[registers.position]) refuse_instruction(*this);
+  const Instruction& instruction = *code[registers.position];
+  if (registers.cycle < pipeline.idle_cycle()) {
+    registers.cycle = pipeline.await_registers(registers.cycle, scalar_registers_of(instruction), registers.position);
+  }
+
+  const ScalarTraits& scalar = traits_of(instruction.opcode);
+  if (scalar.form != Form::none) {
+    if (scalar.access_bytes != 0) {
+      access(interpreter.effective_address(), scalar.access_bytes, scalar.access_bytes,
+             scalar.form == Form::store ? Direction::write : Direction::read);
+    }
+    return interpreter.step();
+  }
+  if (info_of(instruction.opcode).unit == Unit::core) {
+    execute_on_core(*this, instruction);
+  } else {
+    execute_on_unit(*this, instruction);
+  }
+  interpreter.advance();
+}
+
+}  // namespace lacuna

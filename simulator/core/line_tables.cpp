@@ -1,0 +1,104 @@
+#include "simulator/core/line_tables.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+#include <map>
+
+namespace lacuna {
+
+struct LineTables::Contents {
+  struct File {
+    /// The name as it was given, and a path that works from any folder.
+    std::string name;
+    std::string path;
+    llvm::StringRef embedded_text;
+  };
+  /// Holds from its address up to the next row's. Without a file, it ends a stretch of code.
+  struct Row {
+    uint32_t address;
+    uint32_t line;
+    uint32_t column;
+    const File* file;
+  };
+
+  std::unique_ptr<llvm::object::ObjectFile> object;
+  std::unique_ptr<llvm::DWARFContext> dwarf;
+  std::map<std::string, File> files;
+  std::vector<Row> rows;
+
+  const File* add_file(const llvm::DWARFDebugLine::LineTable& table, uint64_t index,
+                       llvm::StringRef working_folder) {
+    using Kind = llvm::DILineInfoSpecifier::FileLineInfoKind;
+    File file;
+    if (!table.getFileNameByIndex(index, working_folder, Kind::RelativeFilePath, file.name) ||
+        !table.getFileNameByIndex(index, working_folder, Kind::AbsoluteFilePath, file.path)) {
+      return nullptr;
+    }
+    file.embedded_text = llvm::dwarf::toStringRef(table.Prologue.getFileNameEntry(index).Source);
+    return &files.try_emplace(file.name, file).first->second;
+  }
+
+  void add_rows(const llvm::DWARFDebugLine::LineTable& table, llvm::StringRef working_folder) {
+    std::map<uint64_t, const File*> numbered;
+    for (const llvm::DWARFDebugLine::Row& row : table.Rows) {
+      const auto [entry, is_new] = numbered.try_emplace(row.File);
+      if (is_new) entry->second = add_file(table, row.File, working_folder);
+      rows.push_back({static_cast<uint32_t>(row.Address.Address), row.Line, row.Column,
+                      row.EndSequence || row.Line == 0 ? nullptr : entry->second});
+    }
+  }
+
+  explicit Contents(ByteSpan elf) {
+    const llvm::MemoryBufferRef buffer(llvm::toStringRef({elf.data(), elf.size()}), "");
+    auto opened = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(buffer));
+    if (!opened) return;
+    object = std::move(*opened);
+    dwarf = llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
+                                       nullptr, "", llvm::consumeError, llvm::consumeError);
+    for (const auto& unit : dwarf->compile_units()) {
+      const auto table =
+          llvm::expectedToOptional(dwarf->getLineTableForUnit(unit.get(), llvm::consumeError));
+      if (table && *table != nullptr) add_rows(**table, unit->getCompilationDir());
+    }
+    // Where one stretch ends and another begins, the beginning must come last.
+    std::ranges::stable_sort(rows, {},
+                             [](const Row& row) { return std::pair(row.address, row.file != nullptr); });
+  }
+};
+
+LineTables::LineTables(ByteSpan elf) : elf_(elf) {}
+LineTables::~LineTables() = default;
+
+const LineTables::Contents& LineTables::contents() {
+  std::call_once(read_once_, [this] { contents_ = std::make_unique<Contents>(elf_); });
+  return *contents_;
+}
+
+SourceLocation LineTables::location_of(uint32_t address) {
+  const auto& rows = contents().rows;
+  const auto after = std::ranges::upper_bound(rows, address, {}, &Contents::Row::address);
+  if (after == rows.begin() || after[-1].file == nullptr) return {};
+  return {after[-1].file->name, after[-1].line, after[-1].column};
+}
+
+std::optional<std::string> LineTables::source_text(const std::string& file) {
+  const auto found = contents().files.find(file);
+  if (found == contents().files.end()) return std::nullopt;
+  if (!found->second.embedded_text.empty()) return found->second.embedded_text.str();
+
+  // An ELF file may name any file on the host, and a report is something that people pass on. So
+  // only what is plainly source text is read.
+  const llvm::StringRef path = found->second.path;
+  const bool is_source = std::ranges::any_of(std::array{".s", ".asm", ".inc", ".c", ".h"},
+                                             [&](auto end) { return path.ends_with_insensitive(end); });
+  if (!is_source || !llvm::sys::fs::is_regular_file(path)) return std::nullopt;
+  const auto text = llvm::MemoryBuffer::getFile(path);
+  return text ? std::optional((*text)->getBuffer().str()) : std::nullopt;
+}
+
+}  // namespace lacuna

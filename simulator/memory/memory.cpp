@@ -1,0 +1,136 @@
+#include "simulator/memory/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace lacuna {
+namespace {
+
+constexpr size_t page_count = (uint64_t{1} << 32) / abi::page_bytes;
+constexpr size_t huge_page_bytes = size_t{2} << 20;
+
+/// Sorts the ranges and joins those that touch, so that a legal access lies within one.
+void merge(std::vector<AddressRange>& ranges) {
+  std::ranges::sort(ranges, {}, &AddressRange::begin);
+  std::vector<AddressRange> merged;
+  for (const AddressRange range : ranges) {
+    if (!merged.empty() && range.begin <= merged.back().end) {
+      merged.back().end = std::max(merged.back().end, range.end);
+    } else {
+      merged.push_back(range);
+    }
+  }
+  ranges = std::move(merged);
+}
+
+/// Zeros that cost the host nothing until they are touched.
+llvm::sys::OwningMemoryBlock map_zeros(size_t bytes) {
+  using llvm::sys::Memory;
+  std::error_code error;
+  const llvm::sys::MemoryBlock block =
+      Memory::allocateMappedMemory(bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, error);
+  if (error) fail("the host cannot give the program's {} MiB of memory", divide_up(bytes, 1 << 20));
+  return llvm::sys::OwningMemoryBlock(block);
+}
+
+bool is_all_zero(ByteSpan bytes) {
+  return bytes[0] == 0 && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
+}
+
+}  // namespace
+
+Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(page_count)) {
+  merge(map_.readable);
+  merge(map_.writable);
+  first_address_ = map_.readable.front().begin;
+  bytes_ = map_zeros(map_.readable.back().end - first_address_);
+
+  for (const AddressRange range : map_.readable) {
+    std::ranges::fill(pages_of(range), quick_load);
+    // Large tensors would otherwise spend longer in page faults than in their kernels. The last
+    // range is the stack, of which most programs touch one page.
+    if (range.bytes() >= huge_page_bytes && range != map_.readable.back()) {
+      madvise(host(range.begin), range.bytes(), MADV_HUGEPAGE);
+    }
+  }
+  for (const AddressRange range : map_.writable) {
+    std::ranges::fill(pages_of(range), quick_load | quick_store);
+  }
+  withdraw(map_.code, quick_store);
+  cache_.on_insert = [this](AddressRange source) { withdraw(source, quick_store); };
+}
+
+std::span<uint8_t> Memory::pages_of(AddressRange range) {
+  if (range.empty()) return {};
+  auto* pages = static_cast<uint8_t*>(pages_.base());
+  return {pages + range.begin / abi::page_bytes, pages + divide_up(range.end, abi::page_bytes)};
+}
+
+void Memory::withdraw(AddressRange range, uint8_t quick_bits) {
+  for (uint8_t& page : pages_of(range)) page &= ~quick_bits;
+}
+
+bool Memory::allows(int64_t begin, int64_t end, Direction direction) const {
+  const bool is_write = direction == Direction::write;
+  if (is_write && begin < map_.code.end && end > map_.code.begin) return false;
+  return std::ranges::any_of(is_write ? map_.writable : map_.readable, [&](AddressRange range) {
+    return begin >= range.begin && end <= range.end;
+  });
+}
+
+void Memory::refuse(int64_t begin, int64_t end, Direction direction) const {
+  const auto address = static_cast<uint32_t>(begin);
+  const std::string access =
+      fmt::format("{} of {} byte{} at {:#010x}", direction == Direction::write ? "write" : "read",
+                  end - begin, end - begin == 1 ? "" : "s", address);
+  if (allows(begin, end, Direction::read)) {
+    throw MemoryFault(fmt::format("{}, which is {}", access,
+                                  map_.code.contains(address) ? "code" : "read-only"));
+  }
+  for (const AddressRange range : map_.readable) {
+    if (begin >= range.begin && begin < range.end) {
+      throw MemoryFault(fmt::format("{}, which is unmapped from {:#010x} on", access, range.end));
+    }
+  }
+  throw MemoryFault(access + ", which is unmapped");
+}
+
+void Memory::write(uint32_t address, ByteSpan bytes) {
+  const AddressRange range = check(address, address + std::ssize(bytes), Direction::write);
+  std::ranges::copy(bytes, span(range).begin());
+  note_write(range);
+}
+
+std::string_view Memory::read_string(uint32_t address, size_t max_length) const {
+  for (uint32_t length = 0; length <= max_length; ++length) {
+    if (read(address + length, 1)[0] == 0) {
+      return {reinterpret_cast<const char*>(host(address)), length};
+    }
+  }
+  fail("the string at {:#010x} is longer than {} characters", address, max_length);
+}
+
+Memory::Contents Memory::contents() const {
+  Contents contents;
+  for (const AddressRange range : map_.writable) {
+    for (uint32_t address = range.begin; address < range.end; address += abi::page_bytes) {
+      const ByteSpan page(host(address), abi::page_bytes);
+      if (!is_all_zero(page)) contents.emplace_back(address, copy_of(page));
+    }
+  }
+  return contents;
+}
+
+void Memory::restore(const Contents& contents) {
+  for (const AddressRange range : map_.writable) {
+    for (uint32_t address = range.begin; address < range.end; address += abi::page_bytes) {
+      const std::span page(host(address), abi::page_bytes);
+      if (!is_all_zero(page)) std::ranges::fill(page, 0);
+    }
+  }
+  for (const auto& [address, page] : contents) std::ranges::copy(page, host(address));
+  cache_.clear();
+}
+
+}  // namespace lacuna

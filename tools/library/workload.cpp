@@ -1,0 +1,119 @@
+#include "tools/library/workload.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/BinaryFormat/Magic.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "isa/files.h"
+#include "tools/onnx/compiler.h"
+
+namespace lacuna {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+bool is_linked_program(const std::string& file) {
+  llvm::file_magic magic;
+  return fs::is_regular_file(file) && !llvm::identify_magic(file, magic) &&
+         (magic == llvm::file_magic::elf_executable || magic == llvm::file_magic::elf_shared_object);
+}
+
+bool is_model(const std::string& file) { return llvm::StringRef(file).ends_with_insensitive(".onnx"); }
+
+}  // namespace
+
+Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions& options) {
+  if (files.empty()) fail("there is no program to run");
+  for (const std::string& file : files) {
+    if (files.size() > 1 && (is_model(file) || is_linked_program(file))) {
+      fail("'{}' is a whole program, and cannot be linked with other files", file);
+    }
+  }
+  if (is_model(files[0])) {
+    compile(files[0], options);
+  } else if (options.weights || options.prune) {
+    fail("only a .onnx model's weights can be given a format or pruned; use `.tensor` for that");
+  } else if (is_linked_program(files[0])) {
+    open_linked(files[0], options.assembly);
+  } else {
+    assemble(files, options.assembly);
+  }
+}
+
+void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions options) {
+  options.defer_dense_inputs = true;
+  Assembly assembly = build_program(files, options);
+  warnings_ = std::move(assembly.warnings);
+  for (const std::string& name : assembly.deferred_inputs) inputs_[name] = options.inputs.at(name);
+  program_ = std::make_shared<Program>(std::move(assembly.elf));
+}
+
+void Workload::compile(const std::string& model_file, const WorkloadOptions& options) {
+  OnnxOptions onnx{.definitions = options.assembly.definitions, .weights = options.weights, .prune = options.prune};
+  for (const auto& [name, file] : options.assembly.inputs) onnx.inputs[name] = read_tensor_file(file);
+  const CompiledModel model = compile_onnx(model_file, options.machine, onnx);
+  for (const auto* ports : {&model.inputs, &model.outputs}) {
+    for (const CompiledModel::Port& port : *ports) tensor_names_[port.onnx_name] = model.tensor_for(port.onnx_name);
+  }
+
+  AssemblyOptions assembly = options.assembly;
+  assembly.definitions.clear();
+  assembly.inputs.clear();
+  for (const auto& [name, file] : options.assembly.inputs) {
+    if (const auto tensor = model.input_tensor_for(name)) assembly.inputs[*tensor] = file;
+  }
+
+  llvm::SmallString<256> folder;
+  if (const std::error_code error = fs::createUniqueDirectory("lacuna", folder)) {
+    fail("cannot make a temporary folder: {}", error.message());
+  }
+  const auto clean_up = llvm::make_scope_exit([&] { fs::remove_directories(folder); });
+  assemble({model.save(folder.str().str())}, assembly);
+}
+
+void Workload::open_linked(const std::string& file, const AssemblyOptions& options) {
+  if (!options.definitions.empty()) {
+    fail("'{}' is already linked, so -D cannot change it; give -D to `lacuna as`", file);
+  }
+  const FileContents contents = read_file(file);
+  try {
+    program_ = std::make_shared<Program>(copy_of(contents.bytes));
+  } catch (const Error& error) {
+    fail("cannot load '{}': {}", file, error.what());
+  }
+  inputs_ = options.inputs;
+}
+
+const DeclaredTensor& Workload::tensor(const std::string& name) const {
+  const auto found = tensor_names_.find(name);
+  return program_->tensor(found == tensor_names_.end() ? name : found->second);
+}
+
+void Workload::load_inputs(Machine& machine) const {
+  for (const auto& [name, file] : inputs_) {
+    const DeclaredTensor& declared = program_->tensor(name);
+    const HostTensor value = read_tensor_file(file);
+    try {
+      write_tensor(machine, declared, value);
+    } catch (const Error& error) {
+      fail("{}: {}", file, error.what());
+    }
+  }
+}
+
+void write_tensor(Machine& machine, const DeclaredTensor& tensor, const HostTensor& value) {
+  if (machine.program().scratchpad().contains(tensor.descriptor.address)) {
+    fail("tensor '{}' is in the scratchpad, where only instructions can put data", tensor.name);
+  }
+  try {
+    write_storage(value, tensor.descriptor, tensor.format, machine.writable_storage(tensor));
+  } catch (const Error& error) {
+    fail("cannot initialise tensor '{}': {}", tensor.name, error.what());
+  }
+}
+
+HostTensor read_tensor(const Machine& machine, const DeclaredTensor& tensor) {
+  return read_storage(tensor.descriptor, tensor.format, machine.storage(tensor));
+}
+
+}  // namespace lacuna
