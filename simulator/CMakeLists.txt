@@ -1,2 +1,10 @@
 lacuna_library(lacuna_units memory units units/mac units/vector)
 target_link_libraries(lacuna_units PUBLIC lacuna_isa PRIVATE hwy::hwy TBB::tbb LLVMSupport)
+
+lacuna_library(lacuna_simulator core debug)
+foreach(part scalar_instructions core_dispatch unit_dispatch)
+  string(REPLACE _ - backend ${part})
+  lacuna_tablegen(simulator/${part}.inc lacuna-tblgen --gen=${backend})
+  target_sources(lacuna_simulator PRIVATE ${LACUNA_GENERATED_DIR}/simulator/${part}.inc)
+endforeach()
+target_link_libraries(lacuna_simulator PUBLIC lacuna_units PRIVATE LLVMDebugInfoDWARF LLVMObject)

@@ -135,7 +135,8 @@ __attribute__((preserve_none, no_sanitize("address", "undefined"), aligned(64)))
     uint64_t cycles, Frame* frame) {
   State s{slot, x, last, memory, pages, fuel, cycles, frame};
   Flow flow = Flow::next;
-  if ((((flow = Steps::execute(s)) == Flow::next) && ...)) {
+  const auto goes_on = [&flow](Flow outcome) { return (flow = outcome) == Flow::next; };
+  if ((goes_on(Steps::execute(s)) && ...)) {
     [[clang::musttail]] return s.slot->handler(s.slot, x, s.last, memory, pages, fuel, cycles, frame);
   }
   if (flow == Flow::stop) [[unlikely]] {

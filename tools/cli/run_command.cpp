@@ -37,6 +37,7 @@ class Run {
     for (const std::string& name : options.printed) require_printable(workload_, name);
     for (const auto& [name, path] : options.outputs) {
       workload_.tensor(name);
+      check_tensor_output_name(path);
       const OutputFile trial(path);
     }
     add_report(options.json_file, to_json);
