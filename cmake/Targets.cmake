@@ -11,6 +11,8 @@ set(LACUNA_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 # Contraction would fuse multiplies and adds on some hosts only, and so change results.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     -ffunction-sections -fdata-sections)
+# libstdc++ 12 trips over its own deprecations in std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 add_compile_definitions(HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3)")
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR} ${LACUNA_GENERATED_DIR})

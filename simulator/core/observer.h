@@ -8,7 +8,7 @@ namespace lacuna {
 
 /// A stretch of memory that an instruction reads or writes.
 struct Touch {
-  const Footprint& footprint;
+  Footprint footprint;
   Direction direction;
   /// The tensor operand, or null for an access of the control core's.
   const Operand* operand = nullptr;
@@ -19,12 +19,13 @@ inline Footprint used_footprint(const Memory& memory, const Touch& touch) {
   if (touch.operand == nullptr || !touch.operand->descriptor.is_packed()) return touch.footprint;
   const AddressRange room = touch.operand->range;
   const ByteSpan bytes = memory.span(room);
-  return Footprint(is_blank(bytes) ? room : AddressRange{room.begin, room.begin + read_header(bytes).bytes});
+  return Footprint(
+      is_blank(bytes) ? room : AddressRange{room.begin, room.begin + read_header(bytes).bytes});
 }
 
 /// Watches instructions touch memory, as the checker, watchpoints and the commit log do. Of scalar
-/// loads and stores it sees those to pages that it has withdrawn (Memory::withdraw), and all of them
-/// while the machine is stepped.
+/// loads and stores it sees those to pages that it has withdrawn (Memory::withdraw), and all of
+/// them while the machine is stepped.
 class Observer {
  public:
   virtual ~Observer() = default;
