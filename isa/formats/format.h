@@ -11,6 +11,10 @@
 
 namespace lacuna {
 
+inline constexpr unsigned max_run_bits = 16;
+inline constexpr unsigned max_nm_group = 16;
+inline constexpr unsigned max_nm_stages = 3;
+
 struct DenseFormat {};
 
 /// The encoder chooses from the data whatever is left out.
@@ -18,6 +22,8 @@ struct RleFormat {
   std::optional<uint32_t> run_bits;
   std::optional<uint32_t> first_preset;
   std::optional<uint32_t> second_preset;
+
+  bool is_complete() const { return run_bits && first_preset && second_preset; }
 };
 
 struct CscFormat {
@@ -49,6 +55,9 @@ struct NmFormat {
   std::vector<NmStage> stages;
 };
 
+/// Never empty.
+std::span<const NmStage> stages_of(const NmFormat& format);
+
 /// In the order of FormatKind.
 using Format = std::variant<DenseFormat, RleFormat, CscFormat, NmFormat>;
 
@@ -68,5 +77,8 @@ void validate(const Format& format, ElementType type, int32_t zero);
 /// The parameters as bytes, which a descriptor points at. No bytes decode to the kind's defaults.
 Bytes encode_format(const Format& format);
 Format decode_format(FormatKind kind, ByteSpan parameters);
+
+/// Those of each `nm` stage, before the 16-bit masks of its table.
+inline constexpr size_t encoded_stage_bytes = 6;
 
 }  // namespace lacuna

@@ -1,5 +1,6 @@
 // Packed images, whatever their format. A reader is given the image's room, of which the image
-// fills the start, and trusts none of it: damage raises an Error before anything is written.
+// fills the start. The room is aligned to 4 bytes. A reader trusts none of it: damage raises an
+// Error before anything is written.
 #pragma once
 
 #include "isa/formats/format.h"
@@ -45,6 +46,8 @@ uint64_t worst_case_bytes(const Format& format, ElementType type, const Shape& s
 
 /// `destination` has the image's type and shape.
 void expand(ByteSpan room, const View& destination);
+/// Raises an Error if the elements would exceed abi::max_tensor_bytes.
+DenseTensor expand(ByteSpan room);
 
 /// Whether a `csc` image is compressed, and not stored whole.
 bool is_compressed_csc(ByteSpan room);
@@ -55,7 +58,11 @@ SparseTensor read_columns(ByteSpan room);
 /// [kernel, tap, channel] of the values that an `nm` image stores, after all its stages.
 std::array<uint64_t, 3> nm_stored_lengths(ByteSpan room);
 
-/// The number of elements that are not zero. Does not expand a compressed `csc` image.
+inline constexpr uint32_t nm_padding = UINT32_MAX;
+/// For each value that an `nm` image stores, the row-major place of its element, or `nm_padding`.
+Buffer<uint32_t> nm_origins(ByteSpan room);
+
+/// The number of elements that are not zero. It reads no indices, so it may overlook damage.
 uint64_t count_nonzero(ByteSpan room);
 
 }  // namespace lacuna

@@ -1,0 +1,193 @@
+#include "isa/formats/sparse_tensor.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "isa/abi.h"
+#include "isa/formats/image_frame.h"
+
+namespace lacuna {
+namespace {
+
+/// Columns are transposed a strip at a time, so that they are contiguous while in the cache.
+constexpr size_t strip_bytes = size_t{32} << 10;
+constexpr size_t cache_line_bytes = 64;
+
+uint32_t columns_per_strip(const View& matrix) {
+  const size_t line_columns = cache_line_bytes / width_of(matrix.type);
+  return line_columns * std::max<size_t>(1, strip_bytes / (matrix.shape[0] * cache_line_bytes));
+}
+
+/// `view` has two axes or is contiguous.
+View as_matrix(const View& view) {
+  if (view.shape.rank == 2) return view;
+  const Shape shape{static_cast<uint32_t>(view.shape.rows()), view.shape.columns()};
+  return contiguous_view(view.data, view.type, shape, view.zero);
+}
+
+/// As many of `count` columns as there are.
+View slice_columns(View matrix, uint32_t first, uint32_t count) {
+  matrix.data += int64_t{matrix.strides[1]} * first * width_of(matrix.type);
+  matrix.shape[1] = std::min(count, matrix.shape[1] - first);
+  return matrix;
+}
+
+/// Zeroed, for counting.
+Buffer<uint32_t> new_column_starts(const SparseTensor& tensor) {
+  // Nothing else bounds the columns of a tensor without elements.
+  const uint64_t limit = abi::max_tensor_bytes / (tensor.shape.elements() == 0 ? 256 : 4);
+  if (tensor.shape.columns() > limit) {
+    fail("{} has too many columns to list; the limit is {}", to_string(tensor.type, tensor.shape),
+         limit);
+  }
+  Buffer<uint32_t> starts(size_t{tensor.shape.columns()} + 1);
+  std::ranges::fill(starts, 0);
+  return starts;
+}
+
+/// Divides the place of an element by multiplying, which is exact below 2^30.
+class PlaceDivider {
+ public:
+  explicit PlaceDivider(uint32_t divisor)
+      : shift_(std::bit_width(abi::max_tensor_bytes - 1) + std::bit_width(divisor - 1)),
+        factor_(divide_up(uint64_t{1} << shift_, divisor)) {}
+
+  uint32_t operator()(uint32_t place) const { return place * factor_ >> shift_; }
+
+ private:
+  unsigned shift_;
+  uint64_t factor_;
+};
+
+/// Fills `strip` with the columns from `first` on.
+void scatter_columns(const SparseTensor& source, uint32_t first, const View& strip) {
+  fill_with_zero(strip);
+  with_word(width_of(source.type), [&]<typename Word>(Word) {
+    const uint32_t* const rows = source.rows.data();
+    const auto* const values = reinterpret_cast<const Word*>(source.values.data());
+    const int64_t row_stride = strip.strides[0];
+    for (uint32_t column = 0; column < strip.shape[1]; ++column) {
+      Word* const top = reinterpret_cast<Word*>(strip.data) + int64_t{strip.strides[1]} * column;
+      const size_t end = source.column_starts[first + column + 1];
+      for (size_t entry = source.column_starts[first + column]; entry < end; ++entry) {
+        top[rows[entry] * row_stride] = values[entry];
+      }
+    }
+  });
+}
+
+}  // namespace
+
+View transpose(View matrix) {
+  std::swap(matrix.shape[0], matrix.shape[1]);
+  std::swap(matrix.strides[0], matrix.strides[1]);
+  return matrix;
+}
+
+SparseTensor to_sparse(const View& source, uint64_t values) {
+  const unsigned width = width_of(source.type);
+  SparseTensor result{source.type, source.shape, source.zero};
+  result.column_starts = new_column_starts(result);
+  if (values == 0) return result;
+  result.rows.resize(values);
+  result.values.resize(values * width);
+
+  Bytes whole;
+  const View matrix = as_matrix(source.shape.rank == 2 ? source : as_contiguous(source, whole));
+  const uint32_t strip_columns = columns_per_strip(matrix);
+  Bytes storage;
+  uint32_t found = 0;
+  for (uint32_t first = 0; first < matrix.shape[1]; first += strip_columns) {
+    const View strip = transpose(slice_columns(matrix, first, strip_columns));
+    for_each_nonzero(as_contiguous(strip, storage), [&](Words places, Words batch) {
+      narrow(&result.values[size_t{found} * width], width, batch);
+      const uint32_t height = matrix.shape[0];
+      const PlaceDivider column_of(height);
+      uint32_t* const column_ends = &result.column_starts[first + 1];
+      uint32_t* const rows = result.rows.data();
+      uint32_t entry = found;
+      for (const uint32_t place : places) {
+        const uint32_t column = column_of(place);
+        rows[entry] = place - column * height;
+        column_ends[column] = ++entry;
+      }
+      found = entry;
+    });
+  }
+  // An empty column ends where the one before it does.
+  uint32_t end = 0;
+  for (uint32_t& start : result.column_starts) start = end = std::max(end, start);
+  return result;
+}
+
+void expand(const SparseTensor& source, const View& destination) {
+  if (source.rows.empty()) return fill_with_zero(destination);
+  if (destination.shape.rank != 2 && !destination.is_contiguous()) {
+    return copy_elements(destination, expand(source).view());
+  }
+  const View matrix = as_matrix(destination);
+  const uint32_t strip_columns = columns_per_strip(matrix);
+  // Going down a column of a large matrix misses the cache for each value. That costs more than a
+  // transposition, unless the values are few.
+  const bool is_sparse = source.rows.size() < source.shape.elements() / 32;
+  if (is_sparse || matrix.strides[0] == 1 ||
+      bytes_of(source.type, source.shape.elements()) <= strip_bytes) {
+    return scatter_columns(source, 0, matrix);
+  }
+  Bytes storage(bytes_of(source.type, slice_columns(matrix, 0, strip_columns).shape.elements()));
+  for (uint32_t first = 0; first < matrix.shape[1]; first += strip_columns) {
+    const View strip = slice_columns(matrix, first, strip_columns);
+    const View columns =
+        transpose(contiguous_view(storage.data(), strip.type, transpose(strip).shape, strip.zero));
+    scatter_columns(source, first, columns);
+    copy_elements(strip, columns);
+  }
+}
+
+DenseTensor expand(const SparseTensor& source) {
+  require_fits_dense(source.type, source.shape);
+  DenseTensor result{source.type, source.shape, source.zero};
+  expand(source, result.view());
+  return result;
+}
+
+SparseTensor transpose(const SparseTensor& source) {
+  const Shape shape{source.shape.columns(), static_cast<uint32_t>(source.shape.rows())};
+  SparseTensor result{source.type, shape, source.zero};
+  auto& starts = result.column_starts = new_column_starts(result);
+  if (source.rows.empty()) return result;
+  result.rows.resize(source.rows.size());
+  result.values.resize(source.values.size());
+
+  // A counting sort, from the last value back, which turns each column's end into its start.
+  for (const uint32_t row : source.rows) ++starts[row];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  with_word(width_of(source.type), [&]<typename Word>(Word) {
+    const auto* const from = reinterpret_cast<const Word*>(source.values.data());
+    auto* const to = reinterpret_cast<Word*>(result.values.data());
+    size_t entry = source.rows.size();
+    for (uint32_t column = shape[0]; column-- > 0;) {
+      while (entry > source.column_starts[column]) {
+        const uint32_t slot = --starts[source.rows[--entry]];
+        result.rows[slot] = column;
+        to[slot] = from[entry];
+      }
+    }
+  });
+  return result;
+}
+
+void for_each_nonzero(const SparseTensor& source, NonzeroVisitor visit) {
+  if (source.rows.empty()) return;
+  SparseTensor by_row = transpose(source);
+  Buffer<uint32_t>& places = by_row.rows;
+  for (uint32_t row = 0, entry = 0; entry < places.size(); ++row) {
+    for (; entry < by_row.column_starts[row + 1]; ++entry) places[entry] += row * by_row.shape[0];
+  }
+  Buffer<uint32_t> values(places.size());
+  widen(values, by_row.values.data(), width_of(source.type));
+  visit(places, values);
+}
+
+}  // namespace lacuna
