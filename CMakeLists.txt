@@ -15,6 +15,7 @@ option(LACUNA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(isa)

@@ -15,6 +15,9 @@ namespace lacuna {
 class Pipeline;
 class Program;
 
+/// 0 if the whole is.
+inline double share(double part, double whole) { return whole == 0 ? 0 : part / whole; }
+
 /// What a declared tensor holds at the end of the run.
 struct TensorContents {
   uint64_t elements = 0;
@@ -38,7 +41,7 @@ struct RunRecord {
   std::vector<std::optional<TensorContents>> tensors;
 };
 
-/// Line 0 of file "" stands for instructions that have no line.
+/// Instructions without a line are in the file "", numbered from 1 as they lie in the code.
 struct LineId {
   /// An index in Profile::files.
   uint32_t file = 0;
@@ -68,10 +71,9 @@ struct Profile {
 
   struct Line {
     LineId id;
-    /// The function or label of its first instruction, and that instruction's address.
+    /// The function or label of its first instruction.
     std::string label;
-    uint32_t address = 0;
-    /// The source without comment and indentation, or else the first instruction.
+    /// The source without indentation, or else the first instruction.
     std::string text;
     Tally tally;
     /// The longest wait first.
@@ -95,6 +97,10 @@ struct Profile {
     bool in_scratchpad = false;
     uint64_t dense_bytes = 0;
     TensorContents contents;
+
+    double sparsity() const {
+      return share(contents.elements - contents.nonzeros, contents.elements);
+    }
   };
 
   struct Operation {
@@ -104,7 +110,7 @@ struct Profile {
 
   /// What bounds the program.
   struct Verdict {
-    /// A unit or a stall.
+    /// The name of a unit or a stall.
     std::string_view bound;
     std::string sentence;
     /// The line to look at first.
@@ -133,8 +139,17 @@ struct Profile {
   std::vector<Tensor> tensors;
   Timeline timeline;
   std::vector<Operation> first_operations;
+
+  /// "file.s:12", without the file's folder.
+  std::string place_of(LineId id) const;
+  /// The share of the multipliers' time that went into products. A part of a run may have had the
+  /// array for longer than the cycles that belong to it, and is then measured against that.
+  double mac_utilisation(const Tally& tally) const;
 };
 
 Profile build_profile(const RunRecord& run);
+
+/// Profile::total alone, for which no line table is read.
+Tally total_of(const RunRecord& run);
 
 }  // namespace lacuna

@@ -13,6 +13,8 @@ std::string summary_line(const RunRecord& run);
 /// A summary that fits one screen, then the annotated source.
 std::string to_text(const Profile& profile, bool colour);
 
+inline constexpr int json_profile_version = 1;
+
 std::string to_json(const Profile& profile);
 
 /// One page that needs no other file.

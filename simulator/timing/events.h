@@ -40,6 +40,7 @@ struct Scheduled {
 struct OperationEvent {
   const Scheduled& times;
   const Cost& cost;
+  Waits waits;
   /// When the DRAM channel serves it.
   std::span<const CycleSpan> channel;
   /// The older operation that kept it from a free unit, or null, and the tensor that they share.

@@ -30,7 +30,6 @@ class Ledger {
   /// An instruction that has been dispatched or has waited. The core's own work is not in its
   /// tally.
   struct Site {
-    uint32_t instruction = 0;
     Tally tally;
     std::vector<Dependency> dependencies;
   };
@@ -63,7 +62,10 @@ class Ledger {
   void begin_region(uint64_t now, uint64_t retired, std::string_view name);
   void end_region(uint64_t now, uint64_t retired);
 
-  const std::vector<Site>& sites() const { return sites_; }
+  /// Null for an instruction that has not come to the pipeline's notice.
+  const Site* site(uint32_t instruction) const {
+    return site_numbers_[instruction] == no_site ? nullptr : &sites_[site_numbers_[instruction]];
+  }
   /// The regions if the run ended now. A parent comes before its children.
   std::vector<Region> regions(uint64_t now, uint64_t retired) const;
   /// The whole run if it ended now.

@@ -87,7 +87,6 @@ struct MachineConfig {
     double instruction_pj = 10;
     double add_i8_pj = 0.03;
     double add_i32_pj = 0.1;
-    double add_f16_pj = 0.4;
     double add_f32_pj = 0.9;
     double multiply_i8_pj = 0.2;
     double multiply_i16_pj = 0.8;

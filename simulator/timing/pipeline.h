@@ -64,9 +64,8 @@ class Pipeline {
     AddressRange written;
     uint32_t written_tensor = 0;
 
-    void add(const Access& access);
+    void add(unsigned slot, const Access& access);
     bool touches(AddressRange range) const;
-    bool conflicts_with(const Footprint& other) const;
     uint32_t tensor_shared_with(const Footprint& older) const;
   };
 
@@ -93,14 +92,21 @@ class Pipeline {
 
   Entry& entry(uint64_t number) { return window_[number & number_mask_]; }
   const Entry& entry(uint64_t number) const { return window_[number & number_mask_]; }
-  const Scheduled& times_back(uint64_t distance) const;
-  const Entry* last_conflict(const Footprint& footprint, uint64_t after) const;
-  uint64_t issue_cycle(uint64_t at_head, uint64_t start);
+  void schedule_start(Entry& added, OperationEvent& event);
+  void schedule_finish(Entry& added, OperationEvent& event);
+  void retire(uint64_t now);
 
   uint64_t await_results(uint64_t now, uint32_t registers, uint32_t waiter);
   uint64_t await_conflicts(uint64_t now, AddressRange range, bool is_write, uint32_t waiter,
                            AddressRange& clear);
-  uint64_t wait(uint64_t now, uint64_t until, CoreWait reason);
+
+  uint64_t wait(uint64_t now, uint64_t until, CoreWait reason) {
+    if (until <= now) return now;
+    account_for({{now, until}, reason});
+    return until;
+  }
+  /// Gives each cycle of the wait to the oldest operation that is unfinished in it.
+  void account_for(const CoreWaitEvent& event);
   void charge(const Entry& oldest, CycleSpan span);
 
   uint64_t idle_cycle_ = 0;

@@ -34,11 +34,9 @@ enum class Stall : uint8_t {
   scratchpad_bandwidth,
   bank_conflicts,
   unit_latency,
-  queue,
 };
-inline constexpr std::array<std::string_view, 6> stall_names = {
-    "dram_bandwidth", "dram_latency", "scratchpad_bandwidth",
-    "bank_conflicts", "unit_latency", "queue"};
+inline constexpr std::array<std::string_view, 5> stall_names = {
+    "dram_bandwidth", "dram_latency", "scratchpad_bandwidth", "bank_conflicts", "unit_latency"};
 
 /// Why the core waits.
 enum class CoreWait : uint8_t { instruction_queue, reorder_buffer, result, memory, drain };
@@ -63,6 +61,7 @@ inline constexpr std::array<std::string_view, 7> consumer_names = {
 
 using ByUnit = Breakdown<Unit, unit_names>;
 using Stalls = Breakdown<Stall, stall_names>;
+using Waits = Breakdown<Wait, wait_names>;
 using CoreWaits = Breakdown<CoreWait, core_wait_names>;
 
 /// What instructions consume, whenever they run.
@@ -72,6 +71,8 @@ struct Usage {
   uint64_t multiplier_cycles = 0;
   Breakdown<Traffic, traffic_names> bytes;
   Breakdown<Consumer, consumer_names, double> energy_pj;
+
+  uint64_t dram_bytes() const { return bytes[Traffic::dram_read] + bytes[Traffic::dram_written]; }
 
   Usage& operator+=(const Usage& other) {
     macs += other.macs;
@@ -89,7 +90,9 @@ struct Tally : Usage {
   Stalls stalls;
   /// The cycles for which each unit was occupied, whoever they belong to.
   ByUnit busy;
-  Breakdown<Wait, wait_names> waits;
+  /// Those of `busy` that it would need even if memory kept up.
+  ByUnit computing;
+  Waits waits;
 
   uint64_t cycles() const { return work.total() + stalls.total(); }
 
@@ -100,9 +103,19 @@ struct Tally : Usage {
     work += other.work;
     stalls += other.stalls;
     busy += other.busy;
+    computing += other.computing;
     waits += other.waits;
     return *this;
   }
 };
+
+/// What the control core spends on instructions of any kind.
+inline Tally core_tally(uint64_t instructions, uint64_t cycles, double instruction_pj) {
+  Tally tally;
+  tally.instructions = instructions;
+  tally.work[Unit::core] = tally.busy[Unit::core] = tally.computing[Unit::core] = cycles;
+  tally.energy_pj[Consumer::core] = instructions * instruction_pj;
+  return tally;
+}
 
 }  // namespace lacuna

@@ -1,0 +1,73 @@
+#include "simulator/profile/table.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Unicode.h>
+
+#include "simulator/profile/wording.h"
+
+namespace lacuna {
+namespace {
+
+/// One long name should not push every row off the screen.
+constexpr size_t max_column_width = 48;
+
+size_t width_of(std::string_view text) {
+  const std::string shown = wording::printable(text);
+  const int columns = llvm::sys::unicode::columnWidthUTF8(shown);
+  return columns < 0 ? shown.size() : columns;
+}
+
+}  // namespace
+
+std::string paint(std::string_view text, Style style, bool colour) {
+  if (!colour || style == Style::plain || text.empty()) return wording::printable(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), wording::printable(text));
+}
+
+std::string wrap(std::string_view text, size_t indent) {
+  std::string result;
+  size_t line_start = 0;
+  llvm::ListSeparator space(" ");
+  for (const llvm::StringRef word : llvm::split(text, ' ')) {
+    const size_t used = result.size() - line_start;
+    if (used > indent && used + 1 + word.size() > screen_columns) {
+      line_start = result.size() + 1;
+      result += '\n' + std::string(indent, ' ');
+    } else {
+      result += llvm::StringRef(space);
+    }
+    result += word;
+  }
+  return result + '\n';
+}
+
+void Table::add_heading(std::initializer_list<std::string_view> titles) {
+  std::vector<Cell>& row = rows_.emplace_back();
+  for (const std::string_view title : titles) row.emplace_back(std::string(title), Style::bold);
+}
+
+std::string Table::render(bool colour) const {
+  std::vector<size_t> widths(alignments_.size());
+  for (const std::vector<Cell>& row : rows_) {
+    for (size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::clamp(width_of(row[column].text), widths[column], max_column_width);
+    }
+  }
+  std::string text;
+  for (const std::vector<Cell>& row : rows_) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = paint(row[column].text, row[column].style, colour);
+      const std::string padding(
+          widths[column] - std::min(widths[column], width_of(row[column].text)), ' ');
+      line += alignments_[column] == '<' ? cell + padding : padding + cell;
+      line += "  ";
+    }
+    text += llvm::StringRef(line).rtrim(' ');
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,129 @@
+// A cycle belongs to the oldest unfinished instruction, which may be a prefetch that delays
+// nothing. So the units and the channel are judged by how long they were needed, whoever owned the
+// cycles.
+#include "simulator/profile/verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "simulator/profile/wording.h"
+
+namespace lacuna {
+namespace {
+
+using wording::percent;
+
+/// A resource that is needed for more of the run than this has little to gain from overlap.
+constexpr double saturated = 0.8;
+/// A smaller waste is not worth a sentence.
+constexpr double notable = 0.25;
+
+/// Indexed by Unit.
+constexpr std::array<std::string_view, unit_names.size()> unit_titles = {
+    "the control core", "the load engine", "the store engine", "the codec",
+    "the count unit",   "the MAC array",   "the vector unit"};
+
+using Measure = std::function<uint64_t(const Tally&)>;
+
+const Profile::Line& line_with_most(const Profile& profile, const Measure& measure) {
+  return *std::ranges::max_element(profile.lines, {},
+                                   [&](const Profile::Line& line) { return measure(line.tally); });
+}
+
+/// Why a unit that bounds the program is idle nonetheless, if it is.
+std::string idleness(const Profile& profile, Unit unit) {
+  const Tally& total = profile.total;
+  if (share(total.computing[unit], total.cycles()) >= saturated) return "";
+  const auto idle = [unit](const Tally& tally) {
+    return tally.busy[unit] != 0 ? tally.waits.total() : 0;
+  };
+  const Profile::Line& line = line_with_most(profile, idle);
+  if (share(idle(line.tally), total.cycles()) < (1 - saturated) / 2) return "";
+  if (line.tally.waits[Wait::queue] > line.tally.waits[Wait::dependency]) {
+    return ", and otherwise waits behind a full dependency queue";
+  }
+  if (line.awaited.empty()) return "";
+  return ", and otherwise waits for " + describe(profile, line.awaited.front());
+}
+
+std::string mac_waste(const Profile& profile) {
+  const Tally& total = profile.total;
+  const double capacity = 1.0 * total.computing[Unit::mac] * profile.machine.mac.multipliers();
+  if (const double idle = 1 - share(total.multiplier_cycles, capacity); idle > notable) {
+    return fmt::format(", with {} of its multipliers idle on ragged or uneven work", percent(idle));
+  }
+  const double zeros = 1 - share(total.macs[Macs::effectual], total.macs[Macs::issued]);
+  if (zeros <= notable) return "";
+  return fmt::format(", and {} of its products have a zero that nm or csc could skip",
+                     percent(zeros));
+}
+
+Profile::Verdict blame_unit(const Profile& profile, Unit unit) {
+  std::string remark = idleness(profile, unit);
+  if (remark.empty() && unit == Unit::mac) remark = mac_waste(profile);
+  return {
+      name_of(unit),
+      fmt::format("Bound by {}, which computes in {} of the cycles{}.",
+                  unit_titles[static_cast<size_t>(unit)],
+                  percent(share(profile.total.computing[unit], profile.total.cycles())), remark),
+      line_with_most(profile, [unit](const Tally& tally) { return tally.computing[unit]; }).id};
+}
+
+Profile::Verdict blame_channel(const Profile& profile) {
+  const Profile::Line& line = line_with_most(profile, &Tally::dram_bytes);
+  const double busy = share(profile.channel_cycles, profile.total.cycles());
+  const double payload = share(profile.total.dram_bytes(),
+                               profile.channel_cycles * profile.machine.dram.bytes_per_cycle);
+  const std::string_view advice =
+      line.tally.busy[Unit::mac] != 0
+          ? "the MAC array works from main memory, so tile into the scratchpad"
+      : payload < 0.5    ? "short runs waste most of each burst, so move longer ones"
+      : busy < saturated ? "overlap transfers with computing, or move fewer bytes"
+                         : "compress or reuse what is moved";
+  return {stall_names[static_cast<size_t>(Stall::dram_bandwidth)],
+          fmt::format("Bound by the DRAM channel, which is busy in {} of the cycles: {}.",
+                      percent(busy), advice),
+          line.id};
+}
+
+Profile::Verdict blame_stall(const Profile& profile, Stall stall) {
+  // Indexed by Stall.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, stall_names.size()> texts = {{
+      {},
+      {"DRAM latency", "use fewer and larger operations, or start them earlier"},
+      {"scratchpad bandwidth", "do more with each byte, or use narrower types"},
+      {"bank conflicts", "make the operands contiguous, or change their stride"},
+      {"the units' latency", "use larger tensors, or interleave independent work"},
+  }};
+  const auto& [title, advice] = texts[static_cast<size_t>(stall)];
+  return {stall_names[static_cast<size_t>(stall)],
+          fmt::format("Bound by {}, with {} of the cycles: {}.", title,
+                      percent(share(profile.total.stalls[stall], profile.total.cycles())), advice),
+          line_with_most(profile, [stall](const Tally& tally) { return tally.stalls[stall]; }).id};
+}
+
+template <typename Key>
+Key largest(const auto& breakdown) {
+  return static_cast<Key>(std::ranges::max_element(breakdown.values) - breakdown.values.begin());
+}
+
+}  // namespace
+
+std::string describe(const Profile& profile, const Profile::Awaited& awaited) {
+  if (awaited.tensor.empty()) return profile.place_of(awaited.line);
+  return fmt::format("{} from {}", awaited.tensor, profile.place_of(awaited.line));
+}
+
+Profile::Verdict judge(const Profile& profile) {
+  if (profile.lines.empty()) return {name_of(Unit::core), "No instruction ran."};
+  Stalls stalls = profile.total.stalls;
+  stalls[Stall::dram_bandwidth] = profile.channel_cycles;
+  const auto stall = largest<Stall>(stalls);
+  const auto unit = largest<Unit>(profile.total.computing);
+  if (profile.total.computing[unit] >= stalls[stall]) return blame_unit(profile, unit);
+  return stall == Stall::dram_bandwidth ? blame_channel(profile) : blame_stall(profile, stall);
+}
+
+}  // namespace lacuna
