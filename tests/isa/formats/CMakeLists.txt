@@ -1,0 +1,1 @@
+lacuna_test(formats_test lacuna_isa)
