@@ -1,0 +1,1 @@
+lacuna_test(timing_test lacuna_timing)
