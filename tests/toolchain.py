@@ -12,6 +12,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LACUNA_BUILD", ROOT / "build")).resolve()
 LACUNA = BUILD / "bin" / "lacuna"
 
+# Debian's LLVM is not instrumented, so its containers would be taken for errors.
+os.environ.setdefault("ASAN_OPTIONS", "allow_user_poisoning=0")
+
 BAD_INPUT, BAD_USAGE, TRAP = 1, 2, 70
 
 

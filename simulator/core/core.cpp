@@ -34,11 +34,10 @@ Core::Core(const Program& program, const MachineConfig& config, unsigned host_th
     : program(program),
       memory(memory_map_of(program)),
       tensors(program, memory),
-      interpreter(program, config, memory, registers),
+      interpreter(program, config, memory),
       pipeline(config, program.code().size()),
       threads(host_threads),
-      unit_context{memory.cache(), threads,
-                   MacGrid{config.mac.rows, config.mac.columns}} {
+      unit_context{memory.cache(), threads, MacGrid{config.mac.rows, config.mac.columns}} {
   load(program, memory);
   registers.x[Registers::sp] = stack_of(program).end - startup_frame_bytes;
 }
@@ -47,10 +46,12 @@ AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
                           Direction direction) {
   const AddressRange range = memory.check(address, int64_t{address} + bytes, direction);
   if ((address & (alignment - 1)) != 0) {
-    throw MemoryFault(fmt::format("misaligned address: {:#010x} is not a multiple of {}", address, alignment));
+    throw MemoryFault(
+        fmt::format("misaligned address: {:#010x} is not a multiple of {}", address, alignment));
   }
   for (Observer* observer : observers) observer->before({{{Footprint(range), direction}}});
-  registers.cycle = pipeline.await_memory(registers.cycle, range, direction == Direction::write, registers.position);
+  registers.cycle = pipeline.await_memory(registers.cycle, range, direction == Direction::write,
+                                          registers.position);
   if (direction == Direction::write) memory.note_write(range);
   return range;
 }
@@ -60,7 +61,8 @@ void Core::step() {
   if (registers.position == code.size() || !code[registers.position]) refuse_instruction(*this);
   const Instruction& instruction = *code[registers.position];
   if (registers.cycle < pipeline.idle_cycle()) {
-    registers.cycle = pipeline.await_registers(registers.cycle, scalar_registers_of(instruction), registers.position);
+    registers.cycle = pipeline.await_registers(registers.cycle, scalar_registers_of(instruction),
+                                               registers.position);
   }
 
   const ScalarTraits& scalar = traits_of(instruction.opcode);

@@ -39,9 +39,9 @@ struct Core {
 
   const Program& program;
   Memory memory;
-  Registers registers;
   TensorRegisters tensors;
   Interpreter interpreter;
+  Registers& registers = interpreter.registers();
   Pipeline pipeline;
   std::optional<int32_t> exit_code;
 

@@ -1,6 +1,6 @@
 // The interpreter's handlers. All are made from one template over the semantics: for each scalar
-// instruction alone, for each source that it can take from the instruction before, and for each pair
-// of the common ones, which halves the number of dispatches.
+// instruction alone, for each source that it can take from the instruction before, and for short
+// sequences of the common ones, which halves the number of dispatches.
 
 #include <algorithm>
 #include <bit>
@@ -16,51 +16,51 @@ namespace lacuna {
 namespace {
 
 using namespace scalar;
+using boost::mp11::mp_append;
 using boost::mp11::mp_for_each;
 using boost::mp11::mp_list;
 
 /// A handler's parameters.
 struct State {
   Slot* slot;
-  uint32_t* x;
-  uint32_t last;
-  uintptr_t memory;
-  const uint8_t* pages;
-  int64_t fuel;
-  uint64_t cycles;
   Frame* frame;
+  uint32_t last;
+  const uint8_t* pages;
+  uintptr_t memory;
+  int64_t fuel;
 
-  void write(Word value) { x[slot->rd] = last = value; }
+  Word read(uint8_t number) const { return frame->registers.x[number]; }
+  void write(Word value) { frame->registers.x[slot->rd] = last = value; }
 
-  uint8_t* host(Word address) const {
+  uint8_t* host(uint64_t address) const {
     return reinterpret_cast<uint8_t*>(memory + address);  // NOLINT(performance-no-int-to-ptr)
   }
-  bool is_quick(Word address, unsigned bytes, uint8_t page_bit) const {
+  bool is_quick(uint64_t address, unsigned bytes, uint8_t page_bit) const {
     return address % bytes == 0 && (pages[address / abi::page_bytes] & page_bit) != 0;
   }
 };
 
 enum class Flow : uint8_t { next, jumped, stop };
 
-[[gnu::always_inline]] inline Flow jump(State& state, Slot* target, int64_t fuel, uint64_t cycles) {
+[[gnu::always_inline]] inline Flow jump(State& state, Slot* target, int64_t fuel) {
   ++state.slot->taken;
   state.slot = target;
-  state.cycles += cycles;
   state.fuel += fuel;
-  return state.fuel < 0 ? Flow::stop : Flow::jumped;
+  if (state.fuel < 0) [[unlikely]]
+    return Flow::stop;
+  return Flow::jumped;
 }
 
 [[gnu::always_inline]] inline Flow jump_to_address(State& state, Word address) {
   const Frame& frame = *state.frame;
   const Word position = std::rotr((address & ~1U) - frame.first_address, 2);
-  if (position >= frame.slot_count) [[unlikely]] return Flow::stop;
+  if (position >= frame.slot_count) [[unlikely]]
+    return Flow::stop;
   Slot* target = frame.slots + position;
-  const Slot* after = state.slot + 1;
   ++frame.arrivals[position];
   state.write(state.slot->link);
-  state.last = state.x[target->last_register];
-  return jump(state, target, target - after,
-              after->cycles_before - target->cycles_before + frame.taken_branch_cycles);
+  state.last = state.read(target->last_register);
+  return jump(state, target, state.slot->fuel_for_jump_to(target, frame.taken_branch_cycles));
 }
 
 template <Opcode opcode_value, Form form_value, auto semantics_value>
@@ -79,14 +79,16 @@ template <typename Scalar, Forward forward, bool checks_memory = true>
 struct Step {
   static constexpr Variant variant{Scalar::opcode, forward};
 
+  /// A branch that ends a handler is laid out to be taken, and one within it not to be.
+  template <bool is_last>
   [[gnu::always_inline]] static Flow execute(State& state) {
     constexpr Form form = Scalar::form;
     constexpr auto semantics = Scalar::semantics;
     using Element = std::remove_const_t<decltype(semantics)>;
     const Slot& slot = *state.slot;
-    const Word first = forward == Forward::first ? state.last : state.x[slot.rs1];
-    const Word second = forward == Forward::second ? state.last : state.x[slot.rs2];
-    const Word address = first + slot.immediate;
+    const Word first = forward == Forward::first ? state.last : state.read(slot.rs1);
+    const Word second = forward == Forward::second ? state.last : state.read(slot.rs2);
+    const uint64_t address = first + slot.immediate;
 
     if constexpr (form == Form::register_register) {
       state.write(semantics(first, second));
@@ -105,12 +107,12 @@ struct Step {
         store_unaligned(state.host(address), static_cast<Element>(second));
       }
     } else if constexpr (form == Form::branch) {
-      if (semantics(first, second)) {
-        return jump(state, slot.target, slot.taken_fuel, slot.taken_cycles);
+      if (__builtin_expect(semantics(first, second) != 0, is_last)) {
+        return jump(state, slot.target, slot.taken_fuel);
       }
     } else if constexpr (form == Form::jump) {
       state.write(slot.link);
-      return jump(state, slot.target, slot.taken_fuel, slot.taken_cycles);
+      return jump(state, slot.target, slot.taken_fuel);
     } else {
       return jump_to_address(state, address);
     }
@@ -119,48 +121,46 @@ struct Step {
   }
 };
 
-[[gnu::noinline]] __attribute__((preserve_none)) void stop(Slot* slot, uint32_t* /*x*/,
-                                                           uint32_t /*last*/, uintptr_t /*memory*/,
-                                                           const uint8_t* /*pages*/, int64_t fuel,
-                                                           uint64_t cycles, Frame* frame) {
-  frame->slot = slot;
-  frame->fuel = fuel;
-  frame->cycles = cycles;
+template <typename First, typename... Rest>
+[[gnu::always_inline]] inline Flow execute_all(State& state) {
+  const Flow flow = First::template execute < sizeof...(Rest) == 0 > (state);
+  if constexpr (sizeof...(Rest) != 0) {
+    if (flow == Flow::next) return execute_all<Rest...>(state);
+  }
+  return flow;
 }
 
-// Instrumenting thousands of handlers takes minutes; the core runs the same steps one by one.
+[[gnu::noinline]] void stop(Slot* slot, Frame* frame, uint32_t /*last*/, const uint8_t* /*pages*/,
+                            uintptr_t /*memory*/, int64_t fuel) {
+  frame->slot = slot;
+  frame->fuel = fuel;
+}
+
+// Instrumenting thousands of handlers takes minutes; `step` runs the same code under sanitizers.
 template <typename... Steps>
-__attribute__((preserve_none, no_sanitize("address", "undefined"), aligned(64))) void handle(
-    Slot* slot, uint32_t* x, uint32_t last, uintptr_t memory, const uint8_t* pages, int64_t fuel,
-    uint64_t cycles, Frame* frame) {
-  State s{slot, x, last, memory, pages, fuel, cycles, frame};
-  Flow flow = Flow::next;
-  const auto goes_on = [&flow](Flow outcome) { return (flow = outcome) == Flow::next; };
-  if ((goes_on(Steps::execute(s)) && ...)) {
-    [[clang::musttail]] return s.slot->handler(s.slot, x, s.last, memory, pages, fuel, cycles, frame);
+[[gnu::aligned(64), clang::no_sanitize("address", "undefined")]] void handle(
+    Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory, int64_t fuel) {
+  State s{slot, frame, last, pages, memory, fuel};
+  if (execute_all<Steps...>(s) == Flow::stop) [[unlikely]] {
+    [[clang::musttail]] return stop(s.slot, frame, s.last, pages, memory, s.fuel);
   }
-  if (flow == Flow::stop) [[unlikely]] {
-    [[clang::musttail]] return stop(s.slot, x, s.last, memory, pages, s.fuel, s.cycles, frame);
-  }
-  [[clang::musttail]] return s.slot->handler(s.slot, x, s.last, memory, pages, s.fuel, s.cycles,
-                                             frame);
+  [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel);
 }
 
 template <typename Scalar>
-__attribute__((preserve_none)) void step(Slot* slot, uint32_t* x, uint32_t last, uintptr_t memory,
-                                         const uint8_t* pages, int64_t fuel, uint64_t cycles,
-                                         Frame* frame) {
-  State s{slot, x, last, memory, pages, fuel, cycles, frame};
-  Step<Scalar, Forward::none, /*checks_memory=*/false>::execute(s);
-  frame->slot = s.slot;
-  frame->cycles = s.cycles;
+void step(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory,
+          int64_t fuel) {
+  State s{slot, frame, last, pages, memory, fuel};
+  execute_all<Step<Scalar, Forward::none, /*checks_memory=*/false>>(s);
+  stop(s.slot, frame, s.last, pages, memory, s.fuel);
 }
 
 template <typename Scalar>
 constexpr bool can_forward(Forward forward) {
   constexpr Form form = Scalar::form;
   if (forward == Forward::first) return form != Form::constant && form != Form::jump;
-  const bool has_two = form == Form::register_register || form == Form::store || form == Form::branch;
+  const bool has_two =
+      form == Form::register_register || form == Form::store || form == Form::branch;
   return forward == Forward::none || (has_two && !commutes(Scalar::semantics));
 }
 
@@ -169,48 +169,58 @@ using StepIfPossible =
     std::conditional_t<can_forward<Scalar>(forward), mp_list<Step<Scalar, forward>>, mp_list<>>;
 
 template <typename Scalar>
-using StepsOf = boost::mp11::mp_append<StepIfPossible<Scalar, Forward::none>,
-                                       StepIfPossible<Scalar, Forward::first>,
-                                       StepIfPossible<Scalar, Forward::second>>;
+using StepsOf =
+    mp_append<StepIfPossible<Scalar, Forward::none>, StepIfPossible<Scalar, Forward::first>,
+              StepIfPossible<Scalar, Forward::second>>;
 
 using AllSteps = boost::mp11::mp_flatten<boost::mp11::mp_transform<StepsOf, ScalarInstructions>>;
 
-/// Compile time grows with the square of this list.
-constexpr std::array common_opcodes = {
-    Opcode::ADD, Opcode::ADDI, Opcode::SUB,  Opcode::AND,  Opcode::ANDI, Opcode::OR,
-    Opcode::XOR, Opcode::SLLI, Opcode::SRLI, Opcode::MUL,  Opcode::LW,   Opcode::LBU,
-    Opcode::SW,  Opcode::SB,   Opcode::BEQ,  Opcode::BNE,  Opcode::BLT,  Opcode::BGE,
-    Opcode::BLTU, Opcode::BGEU};
+template <Opcode... opcodes>
+struct HasOpcode {
+  template <typename S>
+  using fn = std::bool_constant<((S::variant.opcode == opcodes) || ...)>;
+};
 
-template <typename S>
-using IsCommon = std::bool_constant<std::ranges::count(common_opcodes, S::variant.opcode) != 0>;
-using CommonSteps = boost::mp11::mp_filter<IsCommon, AllSteps>;
+template <Opcode... opcodes>
+using StepsWith = boost::mp11::mp_filter_q<HasOpcode<opcodes...>, AllSteps>;
 
-constexpr size_t index_of(Variant variant) {
-  return 3 * static_cast<size_t>(variant.opcode) + static_cast<size_t>(variant.forward);
-}
+using enum Opcode;
+using Branches = StepsWith<BEQ, BNE, BLT, BGE, BLTU, BGEU>;
+using Straight =
+    StepsWith<ADD, ADDI, SUB, AND, ANDI, OR, XOR, SLLI, SRLI, SRAI, MUL, LUI, LW, LBU, SW, SB>;
+using Common = mp_append<Straight, Branches>;
+using Jumps = StepsWith<JAL, JALR>;
+using Increment = StepsWith<ADDI>;
 
-template <typename... Steps>
-constexpr auto single_handlers(mp_list<Steps...> /*steps*/) {
-  std::array<Handler, 3 * opcode_count> handlers{};
-  ((handlers[index_of(Steps::variant)] = handle<Steps>), ...);
-  return handlers;
-}
+/// The handlers for each sequence of the chosen steps, then one step from each list.
+template <typename Chosen, typename... Lists>
+struct Family;
 
-template <typename... Steps>
-struct Pairs {
-  template <typename First>
-  static constexpr std::array<Handler, sizeof...(Steps)> starting_with = {handle<First, Steps>...};
-  static constexpr std::array handlers = {starting_with<Steps>...};
+template <typename... Chosen, typename... Choices, typename... Lists>
+struct Family<mp_list<Chosen...>, mp_list<Choices...>, Lists...> {
+  static Handler find(std::span<const Variant> variants) {
+    static constexpr std::array choices = {Choices::variant...};
+    const size_t choice = std::ranges::find(choices, variants[0]) - choices.begin();
+    if (variants.size() != 1 + sizeof...(Lists) || choice == choices.size()) return nullptr;
+    if constexpr (sizeof...(Lists) == 0) {
+      static constexpr std::array handlers = {handle<Chosen..., Choices>...};
+      return handlers[choice];
+    } else {
+      static constexpr std::array rest = {Family<mp_list<Chosen..., Choices>, Lists...>::find...};
+      return rest[choice](variants.subspan(1));
+    }
+  }
+};
 
-  /// For each variant, its place in `handlers`, or -1.
-  static constexpr auto places = [] {
-    std::array<int8_t, 3 * opcode_count> result{};
-    result.fill(-1);
-    int8_t place = 0;
-    ((result[index_of(Steps::variant)] = place++), ...);
-    return result;
-  }();
+template <typename... Lists>
+constexpr auto family = Family<mp_list<>, Lists...>::find;
+
+/// Compile time grows with the product of a family's lists.
+constexpr std::array families = {
+    family<AllSteps>,
+    family<Common, mp_append<Common, Jumps>>,
+    // How most loops end.
+    family<Straight, Increment, Branches>,
 };
 
 constexpr auto scalar_traits = [] {
@@ -231,16 +241,11 @@ constexpr auto scalar_traits = [] {
 
 const ScalarTraits& traits_of(Opcode opcode) { return scalar_traits[static_cast<size_t>(opcode)]; }
 
-Handler handler_for(Variant variant) {
-  static constexpr auto handlers = single_handlers(AllSteps{});
-  return handlers[index_of(variant)];
-}
-
-Handler handler_for(Variant first, Variant second) {
-  using Table = boost::mp11::mp_rename<CommonSteps, Pairs>;
-  const int8_t row = Table::places[index_of(first)];
-  const int8_t column = Table::places[index_of(second)];
-  return row < 0 || column < 0 ? nullptr : Table::handlers[row][column];
+Handler handler_for(std::span<const Variant> variants) {
+  for (const auto find : families) {
+    if (const Handler handler = find(variants)) return handler;
+  }
+  return nullptr;
 }
 
 Handler hand_back() { return stop; }

@@ -17,11 +17,9 @@ bool has_target(Form form) { return form == Form::branch || form == Form::jump; 
 
 }  // namespace
 
-Interpreter::Interpreter(const Program& program, const MachineConfig& config, const Memory& memory,
-                         Registers& registers)
+Interpreter::Interpreter(const Program& program, const MachineConfig& config, const Memory& memory)
     : program_(program),
       memory_(memory),
-      registers_(registers),
       slots_(program.code().size() + 1),
       arrivals_(slots_.size()) {
   const auto& code = program.code();
@@ -80,11 +78,8 @@ void Interpreter::fill_slot(uint32_t position, const Instruction& instruction) {
   // A branch to just past the code is legal; what traps is executing there.
   const AddressRange code = program_.code_range();
   if (has_target(traits.form) && target % 4 == 0 && target >= code.begin && target <= code.end) {
-    const Slot* after = &slot + 1;
     slot.target = &slots_[(target - code.begin) / 4];
-    slot.taken_fuel = slot.target - after;
-    slot.taken_cycles =
-        after->cycles_before - slot.target->cycles_before + frame_.taken_branch_cycles;
+    slot.taken_fuel = slot.fuel_for_jump_to(slot.target, frame_.taken_branch_cycles);
   }
 }
 
@@ -121,6 +116,10 @@ std::optional<Variant> Interpreter::variant_at(uint32_t position) {
   const Form form = form_of(instruction);
   if (form == Form::none || (has_target(form) && slot.target == nullptr)) return std::nullopt;
 
+  // All that set a register to a constant share the handlers of `lui`.
+  if (form == Form::constant || (instruction->opcode == Opcode::ADDI && slot.rs1 == 0)) {
+    return Variant{Opcode::LUI, Forward::none};
+  }
   // `last_register` is never x0, so a source that the instruction lacks matches nothing.
   if (slot.rs2 == slot.last_register && traits_of(instruction->opcode).commutes) {
     std::swap(slot.rs1, slot.rs2);
@@ -130,34 +129,56 @@ std::optional<Variant> Interpreter::variant_at(uint32_t position) {
   return Variant{instruction->opcode, Forward::none};
 }
 
+/// Every slot gets a handler, since a jump may land on any. Working backward, each takes as many
+/// instructions as leave the fewest dispatches before the next loop's end.
 void Interpreter::set_stops(const std::set<uint32_t>& positions) {
   slots_.back().handler = hand_back();
-  std::optional<Variant> next;
+  std::array<Variant, max_fused> ahead{};
+  // From each of the next slots on.
+  std::array<uint32_t, max_fused> dispatches{};
+  size_t fusable = 0;
   for (uint32_t position = frame_.slot_count; position-- > 0;) {
+    Slot& slot = slots_[position];
     const auto variant = positions.contains(position) ? std::nullopt : variant_at(position);
-    Handler& handler = slots_[position].handler;
-    handler = variant && next ? handler_for(*variant, *next) : nullptr;
-    if (handler == nullptr) handler = variant ? handler_for(*variant) : hand_back();
-    next = variant;
+    if (!variant || (slot.target != nullptr && slot.target <= &slot)) {
+      fusable = 0;
+      dispatches = {};
+    }
+    slot.handler = hand_back();
+    if (!variant) continue;
+
+    std::shift_right(ahead.begin(), ahead.end(), 1);
+    ahead[0] = *variant;
+    fusable = std::min(fusable + 1, max_fused);
+    uint32_t fewest = UINT32_MAX;
+    for (size_t length = fusable; length > 0; --length) {
+      if (dispatches[length - 1] >= fewest) continue;
+      if (const Handler handler = handler_for({ahead.data(), length})) {
+        slot.handler = handler;
+        fewest = dispatches[length - 1];
+      }
+    }
+    std::shift_right(dispatches.begin(), dispatches.end(), 1);
+    dispatches[0] = fewest + 1;
   }
 }
 
-void Interpreter::enter(Handler handler, int64_t fuel) {
+void Interpreter::enter(Handler handler, int64_t instructions) {
   Slot* start = &slots_[registers_.position];
-  handler(start, registers_.x.data(), registers_.x[start->last_register], memory_.origin(),
-          memory_.pages(), fuel, registers_.cycle - start->cycles_before, &frame_);
-  registers_.position = frame_.slot - slots_.data();
-  registers_.cycle = frame_.cycles + frame_.slot->cycles_before;
+  handler(start, &frame_, registers_.x[start->last_register], memory_.pages(), memory_.origin(),
+          Fuel::of(instructions, 0));
+  const Slot* end = frame_.slot;
+  registers_.position = end - slots_.data();
+  registers_.retired += instructions - Fuel::instructions(frame_.fuel) + (end - start);
+  registers_.cycle += Fuel::cycles(frame_.fuel) + end->cycles_before - start->cycles_before;
 }
 
 void Interpreter::run(uint64_t instructions) {
   // Fuel is tested only at jumps, and does not show what lies before the slot reached.
   const uint64_t margin = 2 * slots_.size();
-  const uint32_t start = registers_.position;
-  if (instructions <= margin || slots_[start].handler == hand_back()) return;
-  const auto fuel = static_cast<int64_t>(instructions - margin);
-  enter(slots_[start].handler, fuel);
-  registers_.retired += fuel - frame_.fuel + registers_.position - start;
+  const Handler handler = slots_[registers_.position].handler;
+  if (instructions <= margin || handler == hand_back()) return;
+  enter(handler, std::min<uint64_t>(instructions - margin, Fuel::max_instructions));
 }
 
 void Interpreter::step() {
@@ -165,13 +186,13 @@ void Interpreter::step() {
   const ScalarTraits& traits = traits_of(program_.code()[registers_.position]->opcode);
   if (traits.form == Form::jump_register) position_of(effective_address() & ~1U);
   if (has_target(traits.form) && slot.target == nullptr) {
-    if (traits.form == Form::branch && !traits.result(registers_.x[slot.rs1], registers_.x[slot.rs2])) {
+    if (traits.form == Form::branch &&
+        !traits.result(registers_.x[slot.rs1], registers_.x[slot.rs2])) {
       return advance();
     }
     position_of(program_.address_of(registers_.position) + slot.immediate);
   }
   enter(traits.step, 0);
-  ++registers_.retired;
 }
 
 void Interpreter::move_to(uint32_t address) {

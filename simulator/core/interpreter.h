@@ -24,9 +24,10 @@ class Interpreter {
     std::vector<int64_t> arrivals;
   };
 
-  Interpreter(const Program& program, const MachineConfig& config, const Memory& memory,
-              Registers& registers);
+  Interpreter(const Program& program, const MachineConfig& config, const Memory& memory);
   Interpreter(const Interpreter&) = delete;
+
+  Registers& registers() { return registers_; }
 
   /// Runs at full speed, as far as the next instruction that needs the core's care, and for no more
   /// than `instructions`. It may well run none.
@@ -62,15 +63,16 @@ class Interpreter {
   void find_last_registers();
   /// Nothing if the instruction is to be handed back.
   std::optional<Variant> variant_at(uint32_t position);
-  void enter(Handler handler, int64_t fuel);
+  /// Runs from the next instruction with this handler first.
+  void enter(Handler handler, int64_t instructions);
 
   const Program& program_;
   const Memory& memory_;
-  Registers& registers_;
+  Frame frame_;
+  Registers& registers_ = frame_.registers;
   /// One for each instruction, and one that stops a program that runs past its end.
   Buffer<Slot> slots_;
   std::vector<int64_t> arrivals_;
-  Frame frame_{};
 };
 
 }  // namespace lacuna

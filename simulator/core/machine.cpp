@@ -27,7 +27,8 @@ TensorContents contents_of(const Descriptor& declared, ByteSpan storage) {
   if (storage.empty()) return contents;
   if (!declared.is_packed()) {
     auto* elements = const_cast<uint8_t*>(storage.data());
-    contents.nonzeros = count_nonzero(contiguous_view(elements, declared.type, declared.shape, declared.zero));
+    contents.nonzeros =
+        count_nonzero(contiguous_view(elements, declared.type, declared.shape, declared.zero));
     contents.stored_bytes = storage.size();
     return contents;
   }
@@ -92,12 +93,11 @@ inline void Machine::execute_next() {
 
 Stop Machine::run_untimed(const std::function<bool()>& should_pause) {
   const Registers& registers = core_.registers;
-  const uint64_t stretch = cycles_between_polls + 2 * program_->code().size();
   uint64_t next_poll = registers.cycle + cycles_between_polls;
   while (!core_.exit_code) {
     const uint64_t idle_cycle = core_.pipeline.idle_cycle();
     if (registers.cycle >= idle_cycle && registers.retired < instruction_limit_) {
-      core_.interpreter.run(std::min(stretch, instruction_limit_ - registers.retired));
+      core_.interpreter.run(instruction_limit_ - registers.retired);
     }
     if (!breakpoints_.empty() && breakpoints_.contains(registers.position)) return Stop::breakpoint;
     if (const uint64_t horizon = std::max(registers.cycle, idle_cycle); horizon >= next_poll) {
@@ -132,7 +132,8 @@ void Machine::set_breakpoint(uint32_t address, bool enabled) {
   if (address % 4 != 0 || position > program_->code().size()) {
     fail("there is no instruction at {:#010x}", address);
   }
-  breakpoints_changed_ |= enabled ? breakpoints_.insert(position).second : breakpoints_.erase(position) != 0;
+  breakpoints_changed_ |=
+      enabled ? breakpoints_.insert(position).second : breakpoints_.erase(position) != 0;
 }
 
 ByteSpan Machine::storage(const DeclaredTensor& tensor) const {
@@ -146,8 +147,14 @@ std::span<uint8_t> Machine::writable_storage(const DeclaredTensor& tensor) {
 }
 
 Snapshot Machine::snapshot() const {
-  return {program_, config_, core_.registers, core_.tensors.contents(), core_.memory.contents(),
-          core_.interpreter.jumps(), core_.pipeline, core_.exit_code};
+  return {program_,
+          config_,
+          core_.registers,
+          core_.tensors.contents(),
+          core_.memory.contents(),
+          core_.interpreter.jumps(),
+          core_.pipeline,
+          core_.exit_code};
 }
 
 void Machine::restore(const Snapshot& snapshot) {

@@ -4,35 +4,52 @@
 #include <cstdint>
 
 #include "isa/instruction.h"
+#include "simulator/core/registers.h"
 
 namespace lacuna {
 
 struct Slot;
 
-/// What the handlers seldom need, and where they leave their state when they stop.
-struct Frame {
-  Slot* slots;
-  /// For each slot, how often a `jalr` went there.
-  int64_t* arrivals;
-  uint32_t first_address;
-  uint32_t slot_count;
-  uint32_t taken_branch_cycles;
+/// The instructions that may still run, over the cycles spent, in one word, so that one addition
+/// updates both and its sign says when to stop. Only jumps update it. What straight code adds is
+/// implied by how far the slot has come, so counting costs it nothing.
+struct Fuel {
+  static constexpr int cycle_bits = 38;
+  /// The most that one run may be given. With Program::max_code_bytes and the limits on a
+  /// machine's costs, it keeps each half within its bits.
+  static constexpr int64_t max_instructions = 1 << 21;
 
-  Slot* slot;
-  int64_t fuel;
-  uint64_t cycles;
+  static constexpr int64_t of(int64_t instructions, int64_t cycles) {
+    return (instructions << cycle_bits) + cycles;
+  }
+  static constexpr int64_t cycles(int64_t fuel) {
+    return (fuel << (64 - cycle_bits)) >> (64 - cycle_bits);
+  }
+  static constexpr int64_t instructions(int64_t fuel) {
+    return (fuel - cycles(fuel)) >> cycle_bits;
+  }
 };
 
-/// Handlers pass their state to one another in host registers, by tail calls.
-/// - `last` is the value that the instruction before wrote, which saves a trip through `x`.
-/// - `fuel` and `cycles` change only on a taken branch. What straight code adds is implied by how
-///   far `slot` has come, so counting costs it nothing.
-using Handler = __attribute__((preserve_none)) void (*)(Slot* slot, uint32_t* x, uint32_t last,
-                                                        uintptr_t memory, const uint8_t* pages,
-                                                        int64_t fuel, uint64_t cycles,
-                                                        Frame* frame);
+struct Frame {
+  Registers registers;
+  Slot* slots = nullptr;
+  /// For each slot, how often a `jalr` went there.
+  int64_t* arrivals = nullptr;
+  uint32_t first_address = 0;
+  uint32_t slot_count = 0;
+  uint32_t taken_branch_cycles = 0;
 
-struct Slot {
+  /// Where the handlers stopped, and with what fuel.
+  Slot* slot = nullptr;
+  int64_t fuel = 0;
+};
+
+/// Handlers pass their state to one another in host registers, by tail calls. `last` is the value
+/// that the instruction before wrote, which saves a trip through memory.
+using Handler = void (*)(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
+                         uintptr_t memory, int64_t fuel);
+
+struct alignas(64) Slot {
   Handler handler = nullptr;
   uint8_t rd = 0;
   uint8_t rs1 = 0;
@@ -41,16 +58,21 @@ struct Slot {
   uint8_t last_register = 0;
   uint32_t immediate = 0;
 
-  /// Where a branch or `jal` goes, and what that adds to `fuel` and `cycles`.
+  /// Where a branch or `jal` goes, and what that adds to the fuel.
   Slot* target = nullptr;
   int64_t taken_fuel = 0;
-  uint64_t taken_cycles = 0;
   uint64_t taken = 0;
 
   /// The fixed costs of all the instructions before this one.
-  uint64_t cycles_before = 0;
+  int64_t cycles_before = 0;
   /// Of a jump: the return address.
   uint32_t link = 0;
+
+  int64_t fuel_for_jump_to(const Slot* destination, uint32_t taken_branch_cycles) const {
+    const Slot* after = this + 1;
+    return Fuel::of(destination - after,
+                    after->cycles_before - destination->cycles_before + taken_branch_cycles);
+  }
 };
 
 /// The interpreter's template for an instruction; see `Form` in isa/description/Scalar.td.
@@ -85,11 +107,14 @@ const ScalarTraits& traits_of(Opcode opcode);
 struct Variant {
   Opcode opcode;
   Forward forward;
+
+  bool operator==(const Variant&) const = default;
 };
 
-Handler handler_for(Variant variant);
-/// One handler for two instructions in a row, or null if there is none.
-Handler handler_for(Variant first, Variant second);
+inline constexpr size_t max_fused = 3;
+
+/// One handler for these instructions in a row. Null if there is none, though never for just one.
+Handler handler_for(std::span<const Variant> variants);
 /// Stops before its slot, which needs the core's care.
 Handler hand_back();
 
