@@ -9,9 +9,11 @@
 
 namespace lacuna {
 
-/// The loops that walk `Views` views of one shape together, where the order does not matter. Axes
-/// are sorted by the first view's strides, and merged wherever every view allows, so that the last
-/// loop is as long and as dense as it can be. Loops that are not needed come first, with length 1.
+/// Row-major, or as the first view's elements lie in memory.
+enum class LoopOrder : bool { row_major, memory };
+
+/// The loops that walk `Views` views of one shape together. Axes are merged wherever every view
+/// allows, so that the last loop is as long as it can be. Spare loops come first, with length 1.
 template <size_t Views>
 struct LoopNest {
   /// A distance in elements for each view.
@@ -25,14 +27,16 @@ struct LoopNest {
   std::array<Loop, max_rank> loops;
 
   /// `shape` must have elements.
-  LoopNest(const Shape& shape, const std::array<Strides, Views>& strides) {
+  LoopNest(const Shape& shape, const std::array<Strides, Views>& strides,
+           LoopOrder loop_order = LoopOrder::memory) {
     std::array<unsigned, max_rank> order{};
     unsigned axes = 0;
     for (unsigned axis = 0; axis < shape.rank; ++axis) {
       if (shape[axis] == 1) continue;
       const auto step = [&](unsigned of) { return std::abs(int64_t{strides[0][of]}); };
       unsigned place = axes++;
-      for (; place > 0 && step(order[place - 1]) < step(axis); --place) {
+      for (; loop_order == LoopOrder::memory && place > 0 && step(order[place - 1]) < step(axis);
+           --place) {
         order[place] = order[place - 1];
       }
       order[place] = axis;
@@ -56,6 +60,8 @@ struct LoopNest {
 
   Loop& rows() { return loops[max_rank - 2]; }
   Loop& columns() { return loops[max_rank - 1]; }
+  const Loop& rows() const { return loops[max_rank - 2]; }
+  const Loop& columns() const { return loops[max_rank - 1]; }
 
   /// Calls `visit(offsets)` at each step of the two outer loops.
   template <typename Visitor>

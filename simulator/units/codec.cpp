@@ -4,6 +4,7 @@
 
 #include "isa/error.h"
 #include "isa/formats/sparse_tensor.h"
+#include "simulator/units/checks.h"
 
 namespace lacuna {
 namespace {
@@ -12,26 +13,11 @@ void require_format(const Operand& operand, FormatKind format) {
   if (operand.format() != format) operand.refuse_format(name_of(format));
 }
 
-void require_same_elements(const Operand& destination, const Operand& source) {
-  if (destination.type() != source.type()) {
-    fail("{} and {} must have the same element type", to_string(destination), to_string(source));
-  }
-  if (destination.zero() != source.zero()) {
-    fail("{} has zero={}, but {} has zero={}; they must be the same", to_string(destination),
-         destination.zero(), to_string(source), source.zero());
-  }
-}
-
 /// The format in which `destination` takes `source`, if it can.
 Format format_to_pack(const Operand& destination, FormatKind kind, const Operand& source) {
   require_format(destination, kind);
   require_same_elements(destination, source);
-  Shape largest = source.shape();
-  if (largest.rank != 0) largest[0] = std::max(largest[0], destination.shape()[0]);
-  if (largest != destination.shape()) {
-    fail("{} cannot hold {}: their shapes must match, but for a shorter first axis in the source",
-         to_string(destination), to_string(source));
-  }
+  require_room_for_shape(destination, source);
   return decode_format(kind, destination.format_parameters);
 }
 
@@ -61,9 +47,7 @@ CodecWork rle_dec(UnitContext& /*context*/, const Operand& destination, const Op
   require_format(source, FormatKind::rle);
   const View elements = destination.view();
   require_same_elements(destination, source);
-  if (destination.shape() != source.shape()) {
-    fail("{} must have the shape of the image in {}", to_string(destination), to_string(source));
-  }
+  require_shape_of_image(destination, source);
   expand(source.image, elements);
   return {.elements = elements.shape.elements()};
 }

@@ -5,7 +5,6 @@
 
 namespace lacuna {
 
-/// From `exp` on they always compute in f32.
 enum class UnaryOperation : uint8_t {
   convert,
   absolute,
@@ -22,7 +21,6 @@ enum class UnaryOperation : uint8_t {
   erf,
 };
 
-/// From `equal` on they are comparisons.
 enum class BinaryOperation : uint8_t {
   add,
   subtract,
@@ -43,6 +41,19 @@ enum class BinaryOperation : uint8_t {
   greater,
   greater_or_equal,
 };
+
+constexpr bool needs_floats(UnaryOperation operation) { return operation >= UnaryOperation::exp; }
+
+constexpr bool is_shift(BinaryOperation operation) {
+  return operation >= BinaryOperation::shift_left &&
+         operation <= BinaryOperation::shift_right_signed;
+}
+constexpr bool is_logic(BinaryOperation operation) {
+  return operation >= BinaryOperation::bitwise_and && operation <= BinaryOperation::bitwise_xor;
+}
+constexpr bool is_comparison(BinaryOperation operation) {
+  return operation >= BinaryOperation::equal;
+}
 
 enum class Rescaling : uint8_t { quantise, dequantise, requantise, requantise_relu };
 enum class Reduction : uint8_t { sum, maximum, minimum, position_of_maximum };

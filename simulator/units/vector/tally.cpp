@@ -1,0 +1,240 @@
+#include "simulator/units/vector/tally.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <limits>
+
+#include "isa/numeric.h"
+#include "simulator/units/vector/tiles.h"
+
+namespace lacuna {
+namespace {
+
+using enum ElementType;
+
+/// The bits that one load gives, wherever in a byte they start.
+constexpr int64_t window_bits = 57;
+
+uint64_t window_at(const uint8_t* marks, int64_t first, int64_t count) {
+  return (load_unaligned<uint64_t>(marks + first / 8) >> (first % 8)) &
+         ((uint64_t{1} << count) - 1);
+}
+
+int64_t count_marks(const uint8_t* marks, int64_t first, int64_t count) {
+  if (count <= window_bits) return std::popcount(window_at(marks, first, count));
+  return static_cast<int64_t>(count_nonzero_run(bit, 0, marks, first, count));
+}
+
+/// The least f32 that is not below `value`.
+float round_up_to_f32(double value) {
+  const auto nearest = static_cast<float>(value);
+  return nearest < value ? std::nextafter(nearest, std::numeric_limits<float>::infinity())
+                         : nearest;
+}
+
+}  // namespace
+
+/// Marks the tiles of one view, and counts marks in the order of the elements.
+class Tally::Marker {
+ public:
+  Marker(const Tally& tally, const View& source, int64_t row_stride, int64_t column_stride)
+      : tally_(tally),
+        length_(tally.group_length_),
+        inputs_(tally.inputs_),
+        reader_(source, row_stride, column_stride, tally.kernel_.sources[0]) {
+    if (length_ == 1) return;
+    for (int64_t start = 0; start + length_ <= window_bits; start += length_)
+      group_starts_ |= uint64_t{1} << start;
+    // Any tile can then be compared with a stretch of this, wherever in a group it starts.
+    const int64_t repeats =
+        divide_up(std::min<uint64_t>(reader_.capacity(), source.shape.elements()), length_) + 1;
+    repeated_.resize(repeats * tally.group_.size());
+    copy_plane(tally.kernel_.sources[1], {repeated_.data(), 0, length_},
+               {const_cast<uint8_t*>(tally.group_.data())}, repeats, length_);
+  }
+
+  TileShape tile_for(int64_t row_length) const {
+    const bool only_marks_are_buffered =
+        reader_.reads_in_place() && length_ == 1 && row_length > reader_.capacity();
+    return TileShape::within(only_marks_are_buffered ? tile_capacity(bit, bit) : reader_.capacity(),
+                             row_length);
+  }
+
+  void mark(int64_t offset, TileShape shape) {
+    marks_ = reader_.read_flat(offset, shape);
+    if (tally_.kernel_.function == nullptr) return;
+    inputs_.sources[0] = {marks_};
+    if (length_ > 1) inputs_.sources[1] = {&repeated_[bytes_of(tally_.kernel_.sources[1], phase_)]};
+    tally_.kernel_.function(buffer_.data(), inputs_, shape.elements());
+    marks_ = buffer_.data();
+  }
+
+  /// What meets the condition among some of the tile's elements.
+  int64_t count(int64_t first, int64_t elements) {
+    if (length_ > 1) return count_groups(first, first + elements);
+    const int64_t marked = tally_.marks_nothing_ ? 0 : count_marks(marks_, first, elements);
+    return tally_.inverted_ ? elements - marked : marked;
+  }
+
+ private:
+  /// The groups that end here with all of their elements marked.
+  int64_t count_groups(int64_t at, int64_t end) {
+    const uint64_t group_ends = group_starts_ << (std::min(length_, window_bits) - 1);
+    const int64_t window = window_bits / length_ * length_;
+    int64_t groups = 0;
+    while (at < end) {
+      if (phase_ == 0 && window > 0 && at + window <= end) {
+        // Adding 1 to each group carries into its last bit only if all its other bits are set.
+        const uint64_t bits = window_at(marks_, at, window);
+        groups += std::popcount(((bits & ~group_ends) + group_starts_) & bits & group_ends);
+        at += window;
+        continue;
+      }
+      const int64_t part = std::min(length_ - phase_, end - at);
+      group_matches_ = (phase_ == 0 || group_matches_) && count_marks(marks_, at, part) == part;
+      at += part;
+      phase_ = phase_ + part == length_ ? 0 : phase_ + part;
+      if (phase_ == 0 && group_matches_) ++groups;
+    }
+    return groups;
+  }
+
+  const Tally& tally_;
+  int64_t length_;
+  KernelInputs inputs_;
+  TileReader reader_;
+  TileBuffer buffer_;
+  const uint8_t* marks_ = nullptr;
+
+  Bytes repeated_;
+  uint64_t group_starts_ = 0;
+  /// How far into a group the next element is, and whether that group has matched so far.
+  int64_t phase_ = 0;
+  bool group_matches_ = false;
+};
+
+Tally Tally::of_interval(ElementType type, double low, double high) {
+  Tally tally;
+  if (is_float(type)) {
+    low = round_up_to_f32(low);
+    high = -round_up_to_f32(-high);
+  } else {
+    low = std::max<double>(std::ceil(low), traits_of(type).lowest);
+    high = std::min<double>(std::floor(high), traits_of(type).highest);
+  }
+  tally.marks_nothing_ = !(low <= high);
+  if (type != bit) {
+    tally.kernel_ = interval_kernel(type);
+    tally.inputs_.low = static_cast<int32_t>(element_bits(wide_lanes(type), low));
+    tally.inputs_.high = static_cast<int32_t>(element_bits(wide_lanes(type), high));
+  } else if (low == 0 && high >= 0) {
+    tally.marks_nothing_ = high == 1;
+    tally.inverted_ = true;
+  }
+  return tally;
+}
+
+Tally Tally::of_multiples(ElementType type, int32_t divisor) {
+  const int64_t size = std::abs(int64_t{divisor});
+  if (size == 1) return of_interval(type, INT32_MIN, INT32_MAX);
+  if (size == 0 || type == bit) return of_interval(type, 0, 0);
+  Tally tally;
+  tally.kernel_ = multiple_kernel();
+  tally.inputs_.divisor = size;
+  return tally;
+}
+
+Tally Tally::of_groups(ElementType type, const View& pattern) {
+  const ElementType lanes = narrow_lanes(type);
+  const auto length = static_cast<int64_t>(pattern.shape.elements());
+  if (length == 0) return of_interval(type, 1, 0);
+  Bytes storage;
+  const uint8_t* const values = as_contiguous(pattern, storage).data;
+  if (length == 1) {
+    const double value = load_value(pattern.type, values, 0);
+    return of_interval(type, value, value);
+  }
+
+  Tally tally;
+  tally.kernel_ = binary_kernel(BinaryOperation::equal, lanes);
+  tally.group_length_ = length;
+  tally.group_.resize(bytes_of(lanes, length));
+  convert_elements(contiguous_view(tally.group_.data(), lanes, pattern.shape), pattern);
+  for (int64_t i = 0; i < length && pattern.type != type; ++i) {
+    const bool is_exact =
+        load_value(lanes, tally.group_.data(), i) == load_value(pattern.type, values, i);
+    if (!is_exact) return of_interval(type, 1, 0);
+  }
+  return tally;
+}
+
+Tally Tally::inverted() && {
+  inverted_ = !inverted_;
+  return std::move(*this);
+}
+
+uint64_t Tally::total_in(const View& source) const {
+  if (source.shape.elements() == 0) return 0;
+  // Unless their order matters, elements that a stride of 0 repeats are looked at only once.
+  Shape distinct = source.shape;
+  uint64_t repeats = 1;
+  for (unsigned axis = 0; axis < distinct.rank && group_length_ == 1; ++axis) {
+    if (source.strides[axis] != 0) continue;
+    repeats = llvm::SaturatingMultiply<uint64_t>(repeats, std::exchange(distinct[axis], 1));
+  }
+  const LoopNest<1> nest(distinct, {source.strides},
+                         group_length_ == 1 ? LoopOrder::memory : LoopOrder::row_major);
+  Marker marker(*this, source, nest.rows().strides[0], nest.columns().strides[0]);
+  uint64_t total = 0;
+  for_each_tile(nest, marker.tile_for(nest.columns().length), [&](const auto& at, TileShape shape) {
+    marker.mark(at[0], shape);
+    total += marker.count(0, shape.elements());
+  });
+  return llvm::SaturatingMultiply(total, repeats);
+}
+
+void Tally::rows_in(const View& source, std::span<uint32_t> counts) const {
+  std::ranges::fill(counts, 0);
+  // Without each row's partial group, groups follow on from one row to the next.
+  const int64_t length = source.shape.columns() / group_length_ * group_length_;
+  if (counts.empty() || length == 0) return;
+  Shape leading = source.shape;
+  const unsigned last = --leading.rank;
+  LoopNest<1> nest(leading, {source.strides}, LoopOrder::row_major);
+  std::shift_left(nest.loops.begin(), nest.loops.end(), 1);
+  nest.columns() = {length, {source.strides[last]}};
+
+  Marker marker(*this, source, nest.rows().strides[0], source.strides[last]);
+  uint32_t* count = counts.data();
+  int64_t seen = 0;
+  for_each_tile(nest, marker.tile_for(length), [&](const auto& at, TileShape shape) {
+    marker.mark(at[0], shape);
+    for (int64_t row = 0; row < shape.rows; ++row)
+      count[row] += marker.count(row * shape.columns, shape.columns);
+    seen += shape.columns;
+    if (seen < length) return;
+    count += shape.rows;
+    seen = 0;
+  });
+}
+
+std::optional<Tally::Found> Tally::first_in(const View& source) const {
+  if (total_in(source) == 0) return std::nullopt;
+  const LoopNest<1> nest(source.shape, {source.strides}, LoopOrder::row_major);
+  const int64_t stride = nest.columns().strides[0];
+  Marker marker(*this, source, 0, stride);
+  std::optional<Found> found;
+  uint64_t position = 0;
+  for_each_tile(nest, {1, marker.tile_for(nest.columns().length).columns},
+                [&](const auto& at, TileShape shape) {
+                  if (!found) marker.mark(at[0], shape);
+                  for (int64_t i = 0; i < shape.columns && !found; ++i, ++position) {
+                    if (marker.count(i, 1) == 0) continue;
+                    found = {position, load_value(source.type, source.data,
+                                                  source.first_bit + at[0] + i * stride)};
+                  }
+                });
+  return found;
+}
+
+}  // namespace lacuna
