@@ -34,11 +34,13 @@ struct Descriptor {
   enum Flag : uint8_t {
     /// A `csc` matrix seen transposed: `shape` is the image's with its two axes swapped.
     transposed = 1,
-    /// It has no initialiser and no `at=`, so the loader sets a dense tensor's elements to its zero.
+    /// It has no initialiser and no `at=`, so the loader sets a dense tensor's elements to its
+    /// zero.
     blank = 2,
     /// The attributes of the same names, which also govern data that arrives after linking.
     prune = 4,
     pattern = 8,
+    flatten = 16,
   };
 
   uint32_t address = 0;

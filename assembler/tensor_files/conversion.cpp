@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/abi.h"
 #include "isa/error.h"
 #include "isa/numeric.h"
 
@@ -115,14 +114,24 @@ void check_entries(const HostEntries& entries, const Shape& shape) {
   }
 }
 
+HostEntries reshaped(HostEntries entries, const Shape& shape) {
+  const uint64_t old_columns = std::exchange(entries.shape, shape).columns();
+  for (size_t entry = 0; entry < entries.rows.size(); ++entry) {
+    const uint64_t index = entries.rows[entry] * old_columns + entries.columns[entry];
+    entries.rows[entry] = index / shape.columns();
+    entries.columns[entry] = index % shape.columns();
+  }
+  return entries;
+}
+
 }  // namespace
 
 SummedEntries sum_entries(const HostEntries& entries, const Shape& shape) {
   check_entries(entries, shape);
-  // A matrix of one column fills a vector, which is one row.
-  const bool turned = shape.columns() != entries.shape.columns();
-  const auto& rows = turned ? entries.columns : entries.rows;
-  const auto& columns = turned ? entries.rows : entries.columns;
+  if (shape.columns() != entries.shape.columns())
+    return sum_entries(reshaped(entries, shape), shape);
+  const auto& rows = entries.rows;
+  const auto& columns = entries.columns;
 
   SummedEntries sums{Buffer<uint32_t>(size_t{shape.columns()} + 1, 0)};
   // The slot after each column's own holds its count, then its cursor, and so at last its end.
@@ -230,15 +239,6 @@ SparseTensor to_columns(const HostEntries& entries, const Descriptor& declared) 
   narrow(sums.values, type, tensor.values.data());
   drop_zeros(tensor);
   return tensor;
-}
-
-void check_expandable(const Shape& shape, unsigned element_bits) {
-  if (shape.elements() > abi::max_tensor_bytes * 8 / element_bits) {
-    fail(
-        "a tensor of shape {} is too large to expand, as the limit is {} bytes; csc and .mtx keep "
-        "it sparse",
-        to_string(shape), abi::max_tensor_bytes);
-  }
 }
 
 }  // namespace lacuna

@@ -34,7 +34,4 @@ void convert(const HostEntries& entries, const Descriptor& declared, uint8_t* de
 /// The values of a `bit` tensor come as `u8`.
 SparseTensor to_columns(const HostEntries& entries, const Descriptor& declared);
 
-/// Raises an Error if the tensor's elements would take more bytes than a tensor may.
-void check_expandable(const Shape& shape, unsigned element_bits);
-
 }  // namespace lacuna

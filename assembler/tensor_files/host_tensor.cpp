@@ -4,13 +4,18 @@
 #include <algorithm>
 
 #include "assembler/tensor_files/conversion.h"
+#include "isa/abi.h"
+#include "isa/error.h"
 
 namespace lacuna {
 namespace {
 
 template <typename Number>
 HostArray scatter(const HostEntries& entries, HostType type) {
-  check_expandable(entries.shape, 8 * sizeof(Number));
+  if (entries.shape.elements() > abi::max_tensor_bytes / sizeof(Number)) {
+    fail("a matrix of shape {} would take more than the limit of {} bytes when expanded",
+         to_string(entries.shape), abi::max_tensor_bytes);
+  }
   const SummedEntries sums = sum_entries(entries, entries.shape);
   const uint32_t columns = entries.shape.columns();
   Buffer<Number> elements(entries.shape.elements(), 0);
@@ -64,10 +69,16 @@ Shape shape_of(const HostTensor& tensor) {
   return read_header(std::get<HostImage>(tensor).image).shape;
 }
 
-std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank) {
+std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank, bool flatten) {
   if (shape.rank == rank) return shape;
-  if (rank == 1 && shape.rank == 2 && (shape[0] == 1 || shape[1] == 1)) {
-    return Shape{shape[0] * shape[1]};
+  const bool is_thin = rank == 1 && shape.rank == 2 && (shape[0] == 1 || shape[1] == 1);
+  if (is_thin || (flatten && rank >= 1 && rank < shape.rank)) {
+    const uint64_t last = shape.product(rank - 1, shape.rank);
+    if (last > UINT32_MAX) return std::nullopt;
+    Shape merged;
+    for (unsigned axis = 0; axis < rank; ++axis)
+      merged.push_back(axis + 1 < rank ? shape[axis] : last);
+    return merged;
   }
   if (rank == 1 && shape.rank == 0) return Shape{1};
   if (rank == 0 && shape.elements() == 1) return Shape{};
@@ -80,12 +91,7 @@ HostArray to_array(const HostTensor& tensor) {
     return is_float(entries->values.type) ? scatter<double>(*entries, HostType::f64)
                                           : scatter<int64_t>(*entries, HostType::i64);
   }
-  const Bytes& image = std::get<HostImage>(tensor).image;
-  const ImageHeader header = read_header(image);
-  check_expandable(header.shape, bits_of(header.type));
-  DenseTensor dense{header.type, header.shape, header.zero};
-  expand(image, dense.view());
-  return to_array(std::move(dense));
+  return to_array(expand(std::get<HostImage>(tensor).image));
 }
 
 HostEntries to_entries(const HostTensor& tensor) {

@@ -38,8 +38,9 @@ HostTensor parse_tensor_file(const FileContents& file, const std::string& name);
 Shape read_tensor_shape(const std::string& path);
 
 /// The shape in which a file's tensor fills a declared one of `rank` axes. A matrix of one row or
-/// column fills a vector, since Matrix Market has nothing else. Nothing if it cannot.
-std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank);
+/// column fills a vector, since Matrix Market has nothing else. With `flatten`, the declared last
+/// axis takes all of the file's that are left. Nothing if it cannot.
+std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank, bool flatten = false);
 
 /// The images of a packed tensor that `declared` describes, one for each tile. Its address and room
 /// are not used. A wrong shape or a value that does not fit raises an Error that names the place.

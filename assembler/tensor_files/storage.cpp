@@ -6,6 +6,7 @@
 #include "assembler/tensor_files/conversion.h"
 #include "assembler/tensor_files/tiles.h"
 #include "isa/error.h"
+#include "isa/formats/image_frame.h"
 #include "isa/formats/image_parts.h"
 
 namespace lacuna {
@@ -13,7 +14,8 @@ namespace {
 
 void check_shape(const HostTensor& tensor, const Descriptor& declared) {
   const Shape shape = shape_of(tensor);
-  if (shape_with_rank(shape, declared.shape.rank) != declared.shape) {
+  if (shape_with_rank(shape, declared.shape.rank, declared.has(Descriptor::flatten)) !=
+      declared.shape) {
     fail("the data has shape {}, but the tensor is {}", to_string(shape),
          to_string(declared.type, declared.shape));
   }
@@ -75,7 +77,7 @@ Converted::Converted(const HostTensor& tensor, const Descriptor& declared) {
   check_shape(tensor, declared);
   sparse_ = as_sparse(tensor, declared);
   if (sparse_) return;
-  check_expandable(declared.shape, bits_of(declared.type));
+  require_fits_dense(declared.type, declared.shape);
   const auto* array = std::get_if<HostArray>(&tensor);
   if (array != nullptr && needs_no_conversion(*array, declared)) {
     elements_ = *array;

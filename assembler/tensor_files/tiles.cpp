@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "assembler/tensor_files/conversion.h"
 #include "isa/abi.h"
 #include "isa/error.h"
+#include "isa/formats/image_frame.h"
 
 namespace lacuna {
 namespace {
@@ -127,7 +127,7 @@ Bytes join_tiles(const Descriptor& declared, const Format& format, ByteSpan stor
   if (declared.format == FormatKind::csc && shape.rank >= 2) {
     return pack(join_columns(images, {declared.type, shape, declared.zero}), format);
   }
-  check_expandable(shape, bits_of(declared.type));
+  require_fits_dense(declared.type, shape);
   DenseTensor whole{declared.type, shape, declared.zero};
   uint8_t* next = whole.bytes.data();
   for (const Bytes& image : images) {
