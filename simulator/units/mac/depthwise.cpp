@@ -1,0 +1,142 @@
+// Depthwise convolutions. The image is cut into strips, and the lines of a strip that the kernel
+// covers are held in a ring, widened and with their padding.
+#include <utility>
+
+#include "simulator/units/mac/depthwise_kernel.h"
+#include "simulator/units/mac/products.h"
+#include "simulator/units/mac/staging.h"
+
+namespace lacuna::mac {
+namespace {
+
+constexpr size_t widest_vector_bytes = 64;
+constexpr size_t most_strip_channels = 128;
+constexpr size_t preferred_line_bytes = size_t{14} << 10;
+constexpr size_t most_ring_bytes = size_t{16} << 20;
+
+struct Ring {
+  size_t pixel_bytes;
+  size_t strip_positions;
+  size_t line_bytes;
+  size_t lines;
+
+  explicit Ring(const Convolution& windows) {
+    const Slide& horizontal = windows.horizontal;
+    pixel_bytes =
+        round_up(std::min(windows.channels, most_strip_channels) * word_bytes, widest_vector_bytes);
+    const size_t tiles = preferred_line_bytes / (pixel_bytes * horizontal.stride * tile_positions);
+    strip_positions = tile_positions *
+                      std::clamp<size_t>(tiles, 1, divide_up(horizontal.positions, tile_positions));
+    line_bytes = horizontal.reach(strip_positions) * pixel_bytes;
+    lines = std::min(windows.vertical.reach(1), windows.vertical.length);
+  }
+};
+
+/// Convolves some channels of some lines of results, the lines of all images counted in a row.
+class Strips {
+ public:
+  Strips(const Job& job, const Matrices& x, const Matrices& w, const Results& y)
+      : job_(job), windows_(*job.convolution), x_(x), w_(w), y_(y), ring_(windows_) {
+    ring_data_ = ring_room_.room_for(ring_.lines * ring_.line_bytes);
+    // Lanes beyond the channels and positions are computed, though never stored.
+    std::memset(ring_data_, 0, ring_.lines * ring_.line_bytes);
+  }
+
+  void convolve(Span result_lines, Span channels) {
+    const size_t taps = windows_.taps();
+    weights_ = rows_at(weights_room_.room_for(taps * ring_.pixel_bytes), ring_.pixel_bytes);
+    std::memset(weights_.data, 0, taps * ring_.pixel_bytes);
+    const Matrices kernels{{w_.first.data, w_.product_stride_bytes}, 0, w_.type, w_.zero};
+    transpose_words(weights_, stage_(kernels, {0, channels, {0, taps}}, wide_encoding(job_)),
+                    channels.size(), taps);
+    for_each_piece({0, windows_.horizontal.positions}, ring_.strip_positions,
+                   [&](Span across) { convolve_strip(result_lines, across, channels); });
+  }
+
+ private:
+  void convolve_strip(Span result_lines, Span across, Span channels) {
+    const Slide& vertical = windows_.vertical;
+    const Slide& horizontal = windows_.horizontal;
+    const int64_t left = horizontal.place(across.begin, 0);
+    const size_t reach = horizontal.reach(across.size());
+    const Span inside = steps_inside(left, 1, reach, horizontal.length);
+    for (size_t slot = 0; slot < ring_.lines; ++slot) {
+      std::memset(ring_line(slot)[0], 0, inside.begin * ring_.pixel_bytes);
+      std::memset(ring_line(slot)[inside.end], 0, (reach - inside.end) * ring_.pixel_bytes);
+    }
+    size_t* const held = held_room_.room_for(ring_.lines);
+    std::fill_n(held, ring_.lines, SIZE_MAX);
+    const auto hold = [&](size_t line) {
+      const size_t slot = line % ring_.lines;
+      if (std::exchange(held[slot], line) != line && !inside.empty()) {
+        const size_t pixel = line * horizontal.length + left + inside.begin;
+        encode_rows(ring_line(slot).from(inside.begin), x_.at(channels.begin, pixel), inside.size(),
+                    channels.size(), x_, wide_encoding(job_));
+      }
+      return ring_line(slot).data;
+    };
+
+    uint8_t** const lines = lines_room_.room_for(vertical.taps);
+    for (size_t result_line = result_lines.begin; result_line < result_lines.end; ++result_line) {
+      const size_t image_top = result_line / vertical.positions * vertical.length;
+      const size_t down = result_line % vertical.positions;
+      const Span taps = vertical.taps_inside(down);
+      for (size_t tap = taps.begin; tap < taps.end; ++tap) {
+        lines[tap] = hold(image_top + vertical.place(down, tap));
+      }
+      const size_t position = result_line * horizontal.positions + across.begin;
+      const DepthwiseLine line{.positions = across.size(),
+                               .channels = channels.size(),
+                               .lines = {lines + taps.begin, taps.size()},
+                               .taps_across = horizontal.taps,
+                               .tap_step_bytes = horizontal.dilation * ring_.pixel_bytes,
+                               .position_step_bytes = horizontal.stride * ring_.pixel_bytes,
+                               .weights = weights_.from(taps.begin * horizontal.taps),
+                               .start = y_.start ? y_.start->at(channels.begin, position) : Rows{},
+                               .sums = y_.sums.at(channels.begin, position)};
+      convolve_line(line, job_.is_float);
+    }
+  }
+
+  Rows ring_line(size_t slot) const {
+    return rows_at(ring_data_ + slot * ring_.line_bytes, ring_.pixel_bytes);
+  }
+
+  const Job& job_;
+  const Convolution& windows_;
+  const Matrices& x_;
+  const Matrices& w_;
+  const Results& y_;
+  Ring ring_;
+  uint8_t* ring_data_;
+  Rows weights_;
+  Stage stage_;
+  Scratch<uint8_t, 16384> ring_room_;
+  Scratch<uint8_t, 8192> weights_room_;
+  Scratch<size_t, 256> held_room_;
+  Scratch<uint8_t*, 256> lines_room_;
+};
+
+}  // namespace
+
+bool suits_depthwise(const Job& job) {
+  if (!job.convolution || job.convolution->group_channels != 1 || job.kernels != 1) return false;
+  // A kernel that is dilated far into the padding would make the ring far larger than the image.
+  const Ring ring(*job.convolution);
+  return job.products > 1 && ring.line_bytes <= most_ring_bytes / ring.lines &&
+         job.depth <= most_ring_bytes / ring.pixel_bytes;
+}
+
+void convolve_depthwise(HostThreads& threads, const Job& job, Factor& x, Factor& w,
+                        const Results& y) {
+  const Matrices& images = x.dense();
+  const Matrices& weights = w.dense();
+  const Span result_lines{0, job.convolution->images * job.convolution->vertical.positions};
+  for_each_share(threads, tasks_for(threads, job.macs() / 8), result_lines, 4, [&](Span lines) {
+    Strips strips(job, images, weights, y);
+    for_each_piece({0, job.products}, most_strip_channels,
+                   [&](Span channels) { strips.convolve(lines, channels); });
+  });
+}
+
+}  // namespace lacuna::mac

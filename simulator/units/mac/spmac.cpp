@@ -1,0 +1,97 @@
+#include "simulator/units/mac/spmac.h"
+
+#include "simulator/units/mac/accounts.h"
+#include "simulator/units/mac/products.h"
+
+namespace lacuna::mac {
+namespace {
+
+/// The results and the bias as matrices. A view whose strides do not allow that is worked on as a
+/// copy.
+class Destination {
+ public:
+  Destination(const Job& job, const Operand& y, const Operand* bias) : y_(y.view()), sums_(y_) {
+    sums_.zero = 0;
+    auto matrices = as_matrices(sums_, job, Role::results);
+    if (!matrices) {
+      copy_.resize(bytes_of(y_.type, y_.shape.elements()));
+      sums_ = contiguous_view(copy_.data(), y_.type, y_.shape);
+      matrices = as_matrices(sums_, job, Role::results);
+    }
+    results_.sums = *matrices;
+    if (bias == nullptr) return;
+    bias_ = broadcast(bias->view(), y_.shape);
+    results_.start = as_matrices(*bias_, job, Role::results);
+    if (!results_.start) start_in_place();
+  }
+
+  const Results& results() const { return results_; }
+
+  /// Makes the sums hold what they start from.
+  const Matrices& start_in_place() {
+    if (!bias_) {
+      fill_with_zero(sums_);
+    } else if (bias_->data != sums_.data) {
+      copy_elements(sums_, *bias_);
+    }
+    bias_ = sums_;
+    results_.start = results_.sums;
+    return results_.sums;
+  }
+
+  void finish() const {
+    if (!copy_.empty()) copy_elements(y_, sums_);
+  }
+
+ private:
+  View y_;
+  View sums_;
+  std::optional<View> bias_;
+  Bytes copy_;
+  Results results_;
+};
+
+MacWork multiply(UnitContext& context, const Operand& y, const Operand& activations,
+                 const Operand& weights, const Operand* bias) {
+  const Job job = plan_job(y, activations, weights, bias);
+  if (y.shape().elements() == 0) {
+    return {activations.type(), weights.type(), job.products, job.positions, job.kernels};
+  }
+  Factor w = Factor::weights(context.cache, job, weights);
+  Factor x = Factor::activations(context.cache, job, activations, w);
+  MacWork work = count_work(job, context.mac_grid, x, w);
+
+  Destination destination(job, y, bias);
+  const Results& results = destination.results();
+  if (context.detect_overflow && !job.is_float && work.effectual_macs != 0) {
+    work.overflowed_sums = count_overflows(job, x, w, results.start);
+  }
+  if (work.effectual_macs == 0) {
+    finish_sums(job, destination.start_in_place());
+  } else if (x.sparse() != nullptr || w.sparse() != nullptr) {
+    multiply_sparse(context.threads, job, x, w, destination.start_in_place());
+    finish_sums(job, results.sums);
+  } else if (suits_depthwise(job)) {
+    convolve_depthwise(context.threads, job, x, w, results);
+  } else {
+    multiply_dense(context.threads, job, x, w, results);
+  }
+  destination.finish();
+  return work;
+}
+
+}  // namespace
+}  // namespace lacuna::mac
+
+namespace lacuna {
+
+MacWork spmac(UnitContext& context, const Operand& y, const Operand& x, const Operand& w) {
+  return mac::multiply(context, y, x, w, nullptr);
+}
+
+MacWork spmac(UnitContext& context, const Operand& y, const Operand& x, const Operand& w,
+              const Operand& bias) {
+  return mac::multiply(context, y, x, w, &bias);
+}
+
+}  // namespace lacuna

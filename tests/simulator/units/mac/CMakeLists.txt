@@ -1,0 +1,1 @@
+lacuna_test(spmac_test lacuna_units)
