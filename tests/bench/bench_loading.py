@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.io
 import scipy.sparse
-from harness import Row, race, seconds
+from bench.harness import Row, race, seconds
 
 
 def pack_seconds(bench, name, spec, dtype):
