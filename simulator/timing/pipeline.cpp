@@ -18,12 +18,7 @@ void Pipeline::Footprint::add(unsigned slot, const Access& access) {
 }
 
 bool Pipeline::Footprint::touches(AddressRange range) const {
-  // Without branches, this becomes two vector comparisons. Unused slots end at 0, and never match.
-  unsigned overlaps = 0;
-  for (size_t slot = 0; slot < begins.size(); ++slot) {
-    overlaps |= unsigned{begins[slot] < range.end} & unsigned{range.begin < ends[slot]};
-  }
-  return overlaps != 0;
+  return __builtin_reduce_or((begins < range.end) & (ends > range.begin)) != 0;
 }
 
 uint32_t Pipeline::Footprint::tensor_shared_with(const Footprint& older) const {
@@ -96,9 +91,12 @@ void Pipeline::schedule_start(Entry& added, OperationEvent& event) {
   // While the dependency queue is full, it stays at the head and keeps all younger ones back.
   times.issue = std::min(times.start, std::max(at_head, dependency_queue_.front()));
   if (times.issue < times.start) {
+    // It takes the entry that is free first, until its start, which is usually among the latest.
     const auto later =
-        std::upper_bound(dependency_queue_.begin(), dependency_queue_.end(), times.start);
-    *std::copy(dependency_queue_.begin() + 1, later, dependency_queue_.begin()) = times.start;
+        std::find_if(dependency_queue_.rbegin(), dependency_queue_.rend(), [&](uint64_t free) {
+          return free <= times.start;
+        }).base();
+    *std::shift_left(dependency_queue_.begin(), later, 1) = times.start;
   }
 }
 
@@ -152,7 +150,7 @@ uint64_t Pipeline::await_conflicts(uint64_t now, AddressRange range, bool is_wri
     };
     if (times.finish <= until) continue;
     avoid(footprint.written, footprint.written_tensor);
-    for (size_t slot = 0; is_write && slot < footprint.begins.size(); ++slot) {
+    for (size_t slot = 0; is_write && slot < Footprint::slots; ++slot) {
       avoid({footprint.begins[slot], footprint.ends[slot]}, footprint.tensors[slot]);
     }
   }

@@ -58,9 +58,13 @@ class Pipeline {
  private:
   /// The memory that an operation uses, laid out for comparing all operands at once.
   struct Footprint {
-    std::array<uint32_t, 4> begins{};
-    std::array<uint32_t, 4> ends{};
-    std::array<uint32_t, 4> tensors{};
+    static constexpr size_t slots = std::tuple_size_v<decltype(Operation::access_slots)>;
+    using Addresses [[gnu::vector_size(slots * sizeof(uint32_t))]] = uint32_t;
+
+    /// Unused slots end at 0, and so overlap nothing.
+    Addresses begins{};
+    Addresses ends{};
+    std::array<uint32_t, slots> tensors{};
     AddressRange written;
     uint32_t written_tensor = 0;
 
