@@ -18,6 +18,8 @@ struct AssemblyOptions {
   std::map<std::string, std::string> inputs;
   /// Lets a dense input give just its shape, for a caller that will load it straight into memory.
   bool defer_dense_inputs = false;
+  /// Where lacuna-as lies, with share/lacuna beside that folder. If empty, the running program's.
+  std::string tool_folder;
 };
 
 struct Assembly {

@@ -14,8 +14,16 @@ include "Codec.td"
 include "Mac.td"
 include "Vector.td"
 
+include "Aliases.td"
+
 def LacunaInstrInfo : InstrInfo;
+
+def LacunaAsmParser : AsmParser {
+  let AsmParserClassName = "StatementParser";
+  let ShouldEmitMatchRegisterAltName = true;
+}
 
 def Lacuna : Target {
   let InstructionSet = LacunaInstrInfo;
+  let AssemblyParsers = [LacunaAsmParser];
 }

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(lacuna ${sources})
 target_link_libraries(lacuna PRIVATE lacuna_library CLI11::CLI11)
+add_dependencies(lacuna lacuna-as)
 # Parsing flags takes no time worth optimising, and CLI11 takes long to optimise.
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS "-O0;-fno-sanitize=all")

@@ -1,0 +1,192 @@
+#include "assembler/mc/expansions.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCParser/AsmLexer.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include "assembler/diagnostic.h"
+#include "assembler/mc/source_error.h"
+#include "isa/files.h"
+
+namespace lacuna::mc {
+namespace {
+
+using llvm::AsmToken;
+
+constexpr uint64_t max_expanded_bytes = uint64_t{64} << 20;
+constexpr unsigned max_expansions = 1'000'000;
+constexpr unsigned max_includes = 10'000;
+constexpr unsigned max_depth = 64;
+constexpr int64_t max_repeated_values = int64_t{1} << 20;
+
+[[noreturn]] void refuse(llvm::SMLoc location, const std::string& message) {
+  throw SourceError(location, message, /*final=*/true);
+}
+
+/// Returns the number of tokens before the statement's end.
+size_t skip_statement(llvm::AsmLexer& lexer) {
+  size_t tokens = 0;
+  for (; !lexer.is(AsmToken::EndOfStatement) && !lexer.is(AsmToken::Eof); lexer.Lex()) ++tokens;
+  if (!lexer.is(AsmToken::Eof)) lexer.Lex();
+  return tokens;
+}
+
+/// The text from the lexer's token to the matching `.endr`, as LLVM will delimit it.
+llvm::StringRef scan_body(llvm::AsmLexer& lexer) {
+  while (lexer.is(AsmToken::Comment)) lexer.Lex();
+  const char* start = lexer.getTok().getLoc().getPointer();
+  for (unsigned depth = 1; !lexer.is(AsmToken::Eof); skip_statement(lexer)) {
+    const llvm::StringRef word = lexer.getTok().getString();
+    if (word == ".rep" || word == ".rept" || word == ".irp" || word == ".irpc") ++depth;
+    if (word == ".endr" && --depth == 0) return {start, static_cast<size_t>(word.data() - start)};
+  }
+  return {start, 0};
+}
+
+}  // namespace
+
+void Expansions::count_expansion(llvm::SMLoc directive, uint64_t coming_bytes) {
+  const llvm::SourceMgr& sources = parser_.getSourceManager();
+  while (counted_buffers_ < sources.getNumBuffers()) {
+    expanded_bytes_ += map_.text_of(++counted_buffers_).size();
+  }
+  if (llvm::SaturatingAdd(expanded_bytes_, coming_bytes) > max_expanded_bytes) {
+    refuse(directive, fmt::format("macros, repetitions and includes may expand to at most {} MiB "
+                                  "of text, and this goes beyond it",
+                                  max_expanded_bytes >> 20));
+  }
+  if (counted_buffers_ - 1 > max_expansions) {
+    refuse(directive,
+           fmt::format("macros and repetitions may expand at most {} times", max_expansions));
+  }
+}
+
+void Expansions::before_macro() { macro_being_defined_ = parser_.getTok().getString().trim('"'); }
+
+void Expansions::parse_macro_marker(llvm::SMLoc directive) {
+  const auto number = static_cast<uint64_t>(expressions_.parse_constant());
+  const unsigned buffer = map_.buffer_of(directive);
+  if (number >= macro_bodies_.size() || map_.text_of(buffer).data() != directive.getPointer()) {
+    fail_at(directive, "unknown directive");
+  }
+  map_.set_body(buffer, macro_bodies_[number]);
+  count_expansion(parser_.getTok().getEndLoc(), 0);
+}
+
+void Expansions::at_line_end() {
+  if (buffer_being_included_ == parser_.getSourceManager().getNumBuffers()) {
+    const llvm::StringRef text = map_.text_of(buffer_being_included_);
+    if (text.starts_with(byte_order_mark)) {
+      static_cast<llvm::AsmLexer&>(parser_.getLexer())
+          .setBuffer(text, text.data() + byte_order_mark.size());
+    }
+  }
+  buffer_being_included_ = 0;
+
+  if (macro_being_defined_.empty()) return;
+  llvm::MCAsmMacro* macro = parser_.getContext().lookupMacro(macro_being_defined_);
+  if (macro == nullptr) return;
+  macro_being_defined_ = {};
+  if (macro->Body.starts_with(macro_marker)) return;
+  macro_bodies_.push_back({map_.place_of(location_of(macro->Body)), UINT32_MAX, 1});
+  macro->Body = strings_.save(macro_marker + " " + llvm::Twine(macro_bodies_.size() - 1) + "\n" +
+                              macro->Body);
+}
+
+int64_t Expansions::peek_count() {
+  const AsmToken first = parser_.getTok();
+  const int64_t count = expressions_.parse_constant();
+  parser_.getLexer().UnLex(AsmToken(AsmToken::Integer, first.getString(), count));
+  return count;
+}
+
+void Expansions::expect_repetition(llvm::SMLoc directive, uint64_t copies) {
+  const unsigned buffer = map_.buffer_of(directive);
+  llvm::AsmLexer lexer(*parser_.getContext().getAsmInfo());
+  lexer.setBuffer(map_.text_of(buffer), directive.getPointer());
+  lexer.Lex();
+  skip_statement(lexer);
+  const llvm::StringRef body = scan_body(lexer);
+  count_expansion(directive, llvm::SaturatingMultiply<uint64_t>(copies, body.size() + 1));
+
+  const unsigned expansion = parser_.getSourceManager().getNumBuffers() + 1;
+  map_.set_body(expansion,
+                {map_.place_of(location_of(body)), static_cast<uint32_t>(body.count('\n')), 0});
+  depths_[expansion] = depths_[buffer] + 1;
+  if (depths_[expansion] > max_depth) {
+    refuse(directive, fmt::format("repetitions and includes may nest {} deep", max_depth));
+  }
+}
+
+void Expansions::before_rept(llvm::SMLoc directive) {
+  expect_repetition(directive, std::max<int64_t>(peek_count(), 0));
+}
+
+void Expansions::before_irp(llvm::SMLoc directive, bool by_character) {
+  llvm::AsmLexer lexer(*parser_.getContext().getAsmInfo());
+  lexer.setBuffer(map_.text_of(map_.buffer_of(directive)), directive.getPointer());
+  lexer.Lex();
+  const size_t tokens = skip_statement(lexer);
+  const size_t characters = lexer.getTok().getLoc().getPointer() - directive.getPointer();
+  expect_repetition(directive, by_character ? characters : tokens / 2);
+}
+
+void Expansions::before_repeated_data() {
+  const llvm::SMLoc location = parser_.getTok().getLoc();
+  if (peek_count() > max_repeated_values) {
+    fail_at(location, "the count may be at most {}; .fill and .space take more",
+            max_repeated_values);
+  }
+}
+
+std::string Expansions::path_beside(llvm::SMLoc location, llvm::StringRef path) {
+  if (llvm::sys::path::is_absolute(path)) return path.str();
+  const unsigned file = map_.files()[map_.place_of(location).file];
+  llvm::SmallString<128> result = llvm::sys::path::parent_path(map_.name_of(file));
+  llvm::sys::path::append(result, path);
+  return std::string(result);
+}
+
+/// Replaces a file's name with the path that it has beside the source, or in an include folder.
+void Expansions::resolve_path() {
+  const llvm::SMLoc location = parser_.getTok().getLoc();
+  const std::string name = expressions_.parse_string();
+  std::vector<std::string> candidates = {path_beside(location, name)};
+  if (llvm::sys::path::is_relative(name)) {
+    for (const std::string& folder : include_folders_) candidates.push_back(folder + "/" + name);
+    if (candidates.front() != name) candidates.push_back(name);
+  }
+  const auto found = std::ranges::find_if(
+      candidates, [](const std::string& path) { return llvm::sys::fs::is_regular_file(path); });
+  if (found == candidates.end()) {
+    fail_at(location, "cannot find the file '{}'; tried {}", name, llvm::join(candidates, ", "));
+  }
+  read_file(*found);
+  parser_.getLexer().UnLex(AsmToken(AsmToken::String, strings_.save(lacuna::quoted(*found))));
+}
+
+void Expansions::before_incbin() {
+  resolve_path();
+  // Its bytes are data, which the streamer bounds, and no text.
+  count_expansion(parser_.getLexer().getLoc(), 0);
+  ++counted_buffers_;
+}
+
+void Expansions::before_include(llvm::SMLoc directive) {
+  count_expansion(directive, 0);
+  const unsigned buffer = parser_.getSourceManager().getNumBuffers() + 1;
+  depths_[buffer] = depths_[map_.buffer_of(directive)] + 1;
+  if (depths_[buffer] > max_depth) {
+    refuse(directive,
+           fmt::format("includes may nest {} deep; does a file include itself?", max_depth));
+  }
+  if (++includes_ > max_includes) {
+    refuse(directive, fmt::format("a source file may have at most {} includes", max_includes));
+  }
+  resolve_path();
+  buffer_being_included_ = buffer;
+}
+
+}  // namespace lacuna::mc

@@ -1,0 +1,36 @@
+// `.tensor`: binds dimensions, reserves and fills the data, and writes the descriptor.
+#pragma once
+
+#include "assembler/assembler.h"
+#include "assembler/mc/expansions.h"
+#include "assembler/mc/streamer.h"
+
+namespace lacuna::mc {
+
+struct TensorSyntax;
+
+/// Raises a SourceError. `name` is a part of the source text.
+void check_is_no_register(llvm::StringRef name);
+
+struct TensorDirective {
+  llvm::MCAsmParser& parser;
+  Streamer& streamer;
+  Definitions& definitions;
+  Expressions& expressions;
+  Expansions& expansions;
+  const AssemblyOptions& options;
+
+  std::vector<std::string> names;
+  std::vector<std::string> deferred_inputs;
+
+  /// Reads up to the statement's end.
+  void parse();
+
+  /// Makes the descriptors of global tensors global too.
+  void finish();
+
+ private:
+  void declare(const TensorSyntax& syntax);
+};
+
+}  // namespace lacuna::mc

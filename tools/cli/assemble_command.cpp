@@ -1,0 +1,21 @@
+#include <cstdio>
+
+#include "isa/error.h"
+#include "isa/files.h"
+#include "tools/cli/commands.h"
+
+namespace lacuna::cli {
+
+void assemble_command(const AssembleOptions& options) {
+  if (options.object_only && options.files.size() != 1) {
+    fail("-c takes one source file, not {}", options.files.size());
+  }
+  const Assembly assembly = options.object_only
+                                ? assemble_object(options.files.front(), options.assembly)
+                                : build_program(options.files, options.assembly);
+  std::fputs(assembly.warnings.c_str(), stderr);
+  write_file(options.output, assembly.elf,
+             options.object_only ? OutputFile::Mode::plain : OutputFile::Mode::executable);
+}
+
+}  // namespace lacuna::cli
