@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "simulator/profile/listing.h"
 #include "simulator/profile/reports.h"
@@ -25,7 +24,7 @@ class JsonWriter {
     requires std::is_arithmetic_v<Number>
   void member(std::string_view key, Number number) {
     start(key);
-    fmt::format_to(std::back_inserter(text_), "{}", number);
+    text_ += fmt::format("{}", number);
   }
   void member(std::string_view key, std::string_view text) {
     start(key);

@@ -3,7 +3,6 @@
 #include "simulator/profile/perfetto_trace.h"
 
 #include <exception>
-#include <iterator>
 
 #include "isa/error.h"
 #include "isa/files.h"
@@ -42,9 +41,9 @@ class PerfettoTrace::Writer {
   template <typename... Arguments>
   void add(char phase, unsigned track, uint64_t cycle, fmt::format_string<Arguments...> members,
            Arguments&&... arguments) {
-    fmt::format_to(std::back_inserter(buffer_), ",\n{{\"ph\":\"{}\",\"pid\":1,\"tid\":{},\"ts\":{}",
-                   phase, track, cycle);
-    fmt::format_to(std::back_inserter(buffer_), members, std::forward<Arguments>(arguments)...);
+    buffer_ +=
+        fmt::format(",\n{{\"ph\":\"{}\",\"pid\":1,\"tid\":{},\"ts\":{}", phase, track, cycle);
+    buffer_ += fmt::format(members, std::forward<Arguments>(arguments)...);
     buffer_ += '}';
     if (buffer_.size() >= buffer_bytes) flush();
   }

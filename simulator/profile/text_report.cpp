@@ -15,6 +15,8 @@ namespace {
 
 using namespace wording;
 
+/// Anything less would not show in a percentage.
+constexpr double least_share = 0.001;
 constexpr size_t max_bars = 8;
 constexpr size_t max_table_rows = 12;
 constexpr size_t max_source_lines = 200;
@@ -48,8 +50,8 @@ struct Bar {
 
 void add_bars(std::vector<Bar>& bars, const auto& breakdown, double whole, Style style) {
   for (size_t index = 0; index < breakdown.values.size(); ++index) {
-    if (breakdown.values[index] == 0) continue;
-    bars.push_back({breakdown.names[index], share(breakdown.values[index], whole), style});
+    const double part = share(breakdown.values[index], whole);
+    if (part >= least_share) bars.push_back({breakdown.names[index], part, style});
   }
 }
 
@@ -225,7 +227,9 @@ class TextReport {
 
   /// The line's stalls and waits, but for those too small to show in a share of the run.
   std::vector<std::string> notes_on(const Profile::Line& line) const {
-    const auto matters = [&](uint64_t cycles) { return cycles > total_.cycles() / 1000; };
+    const auto matters = [&](uint64_t cycles) {
+      return share(cycles, total_.cycles()) >= least_share;
+    };
     std::vector<std::string> stalls;
     for (size_t index = 0; index < stall_names.size(); ++index) {
       const uint64_t cycles = line.tally.stalls.values[index];
