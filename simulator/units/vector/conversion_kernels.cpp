@@ -44,6 +44,11 @@ template <ElementType type, typename Count>
 HWY_INLINE void store_exact(Integers values, uint8_t* run, size_t index, Count lanes) {
   if constexpr (type == i32) {
     store_run(values, run, index, lanes);
+#if HWY_TARGET == HWY_AVX3_DL
+  } else if constexpr (bits_of(type) == 8) {
+    // Highway 1.0.3's TruncateTo picks the wrong bytes on this target.
+    store_run(hn::Vec128<uint8_t>{_mm512_cvtepi32_epi8(values.raw)}, run, index, lanes);
+#endif
   } else {
     const hn::Rebind<hwy::MakeUnsigned<Lane<type>>, IntegerTag> narrow;
     const auto bits = hn::BitCast(hn::ScalableTag<uint32_t>(), values);
