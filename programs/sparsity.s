@@ -1,0 +1,58 @@
+# Sparsity statistics of a matrix, from the count unit.
+#
+#   lacuna run sparsity.s --in x=matrix.mtx --print row_counts
+
+.include "lacuna.inc"
+
+.default ROWS, 48
+.default COLUMNS, 64
+
+.tensor x,             f32[ROWS, COLUMNS], random(seed=1, density=20/100)
+.tensor row_counts,    i32[ROWS]
+.tensor column_counts, i32[COLUMNS]
+.tensor group_counts,  i32[ROWS, COLUMNS / 4]
+
+# Prints "s0 of TOTAL TEXT (SHARE)".
+.macro report total, text
+    li       s1, \total
+    print_uint s0
+    print    " of "
+    print_uint s1
+    print    " \text ("
+    print_percent s0, s1
+    print    ")\n"
+.endm
+
+.text
+_start:
+    tload    m0, x
+    count.nz s0, m0
+    report   ROWS*COLUMNS, "elements are not zero"
+    count.lt s0, m0, zero
+    report   ROWS*COLUMNS, "elements are negative"
+    li.f     t0, -1.0
+    li.f     t1, 1.0
+    count.range s0, m0, t0, t1
+    report   ROWS*COLUMNS, "elements lie from -1 to 1"
+
+    tload    m1, row_counts         # a destination with an element for each row counts row by row
+    count.nz m1, m0
+    count.eq s0, m1, zero
+    report   ROWS, "rows are empty"
+
+    ttranspose m2, m0, 0, 1         # a view in which the columns are rows
+    tload    m1, column_counts
+    count.nz m1, m2
+    count.eq s0, m1, zero
+    report   COLUMNS, "columns are empty"
+
+    li       t0, COLUMNS / 4 * 4    # a view in which each whole group of four is a row
+    tslice   m2, m0, zero, t0, 1
+    li       t0, 4
+    tsplit   m2, m2, t0, 1
+    tload    m1, group_counts
+    count.nz m1, m2
+    li       t0, 2
+    count.le s0, m1, t0
+    report   ROWS*(COLUMNS/4), "groups of four fit 2:4"
+    halt
