@@ -54,10 +54,10 @@ class Tally::Marker {
   }
 
   TileShape tile_for(int64_t row_length) const {
+    const TileShape shape = TileShape::within(reader_.capacity(), row_length);
     const bool only_marks_are_buffered =
-        reader_.reads_in_place() && length_ == 1 && row_length > reader_.capacity();
-    return TileShape::within(only_marks_are_buffered ? tile_capacity(bit, bit) : reader_.capacity(),
-                             row_length);
+        shape.rows == 1 && reader_.reads_in_place() && length_ == 1;
+    return only_marks_are_buffered ? TileShape{1, tile_capacity(bit, bit)} : shape;
   }
 
   void mark(int64_t offset, TileShape shape) {
