@@ -126,7 +126,7 @@ void find_column_starts(std::span<uint32_t> addresses, uint32_t empty_code, uint
   for (uint32_t& entry : addresses.first(addresses.size() - 1)) {
     const uint32_t address = std::exchange(entry, start);
     is_ascending &= address > start;
-    start = address == empty_code ? start : address;
+    start = __builtin_unpredictable(address == empty_code) ? start : address;
   }
   if (!is_ascending || start != values) {
     refuse_damage("its column addresses do not ascend to its {} values", values);
@@ -139,14 +139,13 @@ void check_rows(const SparseTensor& tensor) {
   if (order.highest >= tensor.shape.rows()) {
     refuse_damage("it has a value in row {}, but only {} rows", order.highest, tensor.shape.rows());
   }
-  if (tensor.rows.size() < 2) return;
   // The rows may descend only where a column starts.
-  uint32_t previous = 0;
-  for (const uint32_t start : tensor.column_starts) {
-    const size_t entry = std::clamp<size_t>(start, 1, tensor.rows.size() - 1);
-    order.descents -= static_cast<size_t>(start != std::exchange(previous, start)) &
-                      static_cast<size_t>(start == entry) &
-                      static_cast<size_t>(tensor.rows[entry] <= tensor.rows[entry - 1]);
+  const Words starts = tensor.column_starts;
+  const auto end = std::ranges::lower_bound(starts, tensor.rows.size());
+  for (auto start = std::ranges::upper_bound(starts, 0); start < end; ++start) {
+    const bool is_new = start[0] != start[-1];
+    const bool descends = tensor.rows[*start] <= tensor.rows[*start - 1];
+    order.descents -= static_cast<size_t>(is_new) & static_cast<size_t>(descends);
   }
   if (order.descents != 0) refuse_damage("the rows of a column do not ascend");
 }

@@ -29,8 +29,41 @@ std::vector<uint16_t> all_patterns(const NmStage& stage) {
   return patterns;
 }
 
-std::vector<uint16_t> numbered_patterns(const NmStage& stage) {
-  return stage.coding == NmCoding::table ? stage.table : all_patterns(stage);
+/// Whether the index is short enough to be looked up in a table of all its values.
+bool is_tabulated(const NmStage& stage) {
+  return stage.coding != NmCoding::positions || index_bits(stage) <= 12;
+}
+
+void put_positions(BitWriter& writer, unsigned mask, unsigned bits) {
+  for (; mask != 0; mask &= mask - 1) writer.put(std::countr_zero(mask), bits);
+}
+
+/// 0 if they are no pattern.
+uint16_t read_positions(const NmStage& stage, ByteSpan index, uint64_t first_bit) {
+  const unsigned bits = bits_to_number(stage.group);
+  unsigned mask = 0;
+  for (unsigned slot = 0; slot < stage.kept; ++slot) {
+    const uint64_t position = read_field(index, first_bit + slot * bits, bits);
+    if (position >= stage.group || mask >> position != 0) return 0;
+    mask |= 1U << position;
+  }
+  return mask;
+}
+
+/// Calls `visit(mask, index)` for each pattern that a tabulated stage allows.
+template <typename Visit>
+void for_each_pattern(const NmStage& stage, Visit visit) {
+  uint16_t number = 0;
+  for (const uint16_t mask : stage.coding == NmCoding::table ? stage.table : all_patterns(stage)) {
+    std::array<uint8_t, 16> index{};
+    BitWriter writer(index.data());
+    if (stage.coding == NmCoding::positions) {
+      put_positions(writer, mask, bits_to_number(stage.group));
+    } else {
+      writer.put(number++, 16);
+    }
+    visit(mask, load_unaligned<uint16_t>(index.data()));
+  }
 }
 
 /// A fixed-point number that holds the sum of a group's floats exactly, so that a large value
@@ -141,44 +174,31 @@ uint16_t cheapest_pattern(const NmStage& stage, ElementType type,
 
 void write_index(const NmStage& stage, Masks masks, uint8_t* index) {
   BitWriter writer(index);
-  if (stage.coding == NmCoding::positions) {
-    const unsigned bits = bits_to_number(stage.group);
-    for (const uint16_t mask : masks) {
-      for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
-        writer.put(std::countr_zero(rest), bits);
-      }
-    }
+  if (!is_tabulated(stage)) {
+    for (const uint16_t mask : masks) put_positions(writer, mask, bits_to_number(stage.group));
     return;
   }
-  Buffer<uint16_t> numbers(size_t{1} << stage.group);
-  uint16_t number = 0;
-  for (const uint16_t mask : numbered_patterns(stage)) numbers[mask] = number++;
+  Buffer<uint16_t> codes(size_t{1} << stage.group);
+  for_each_pattern(stage, [&](uint16_t mask, uint16_t code) { codes[mask] = code; });
   const unsigned bits = index_bits(stage);
-  for (const uint16_t mask : masks) writer.put(numbers[mask], bits);
+  for (const uint16_t mask : masks) writer.put(codes[mask], bits);
 }
 
 Buffer<uint16_t> read_index(const NmStage& stage, ByteSpan index, size_t groups) {
   Buffer<uint16_t> masks(groups);
-  uint64_t next_bit = 0;
-  if (stage.coding == NmCoding::positions) {
-    const unsigned bits = bits_to_number(stage.group);
-    for (uint16_t& result : masks) {
-      unsigned mask = 0;
-      for (unsigned slot = 0; slot < stage.kept; ++slot, next_bit += bits) {
-        const uint64_t position = read_field(index, next_bit, bits);
-        if (position >= stage.group || mask >> position != 0) refuse_nm_index(stage);
-        mask |= 1U << position;
-      }
-      result = mask;
-    }
-    return masks;
-  }
-  const std::vector<uint16_t> patterns = numbered_patterns(stage);
   const unsigned bits = index_bits(stage);
-  for (uint16_t& mask : masks) {
-    const uint64_t number = read_field(index, std::exchange(next_bit, next_bit + bits), bits);
-    if (number >= patterns.size()) refuse_nm_index(stage);
-    mask = patterns[number];
+  const auto read_all = [&](auto mask_at) {
+    for (size_t group = 0; group < groups; ++group) {
+      masks[group] = mask_at(group * bits);
+      if (masks[group] == 0) refuse_nm_index(stage);
+    }
+  };
+  if (is_tabulated(stage)) {
+    std::vector<uint16_t> patterns(size_t{1} << bits);
+    for_each_pattern(stage, [&](uint16_t mask, uint16_t code) { patterns[code] = mask; });
+    read_all([&](uint64_t bit) { return patterns[read_field(index, bit, bits)]; });
+  } else {
+    read_all([&](uint64_t bit) { return read_positions(stage, index, bit); });
   }
   return masks;
 }

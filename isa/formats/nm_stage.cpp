@@ -33,6 +33,11 @@ void for_each_group(const NmStage& stage, const StageArray array, Visit visit) {
       const auto elements = static_cast<unsigned>(std::min(group, array.length - start));
       const size_t first_element = (outer * array.length + start) * array.inner;
       const size_t first_value = number * kept;
+      // The channel axis, the commonest, would spend most of its time entering the loop.
+      if (array.inner == 1) {
+        visit(Group{number++, first_element, first_value, elements});
+        continue;
+      }
       for (size_t inner = 0; inner < array.inner; ++inner) {
         visit(Group{number++, first_element + inner, first_value + inner, elements});
       }
@@ -65,10 +70,13 @@ Buffer<uint16_t> choose_patterns(const NmStage& stage, const StageArray& array,
   GroupBatch batch;
   for_each_group(stage, array, [&, step = array.inner, last = masks.size() - 1](Group group) {
     const size_t lane = group.number % GroupBatch::capacity;
-    for (unsigned position = 0; position < positions; ++position) {
-      batch.words[position][lane] =
-          position < group.elements ? elements[group.first_element + position * step] : zero;
+    unsigned position = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; position < group.elements; ++position) {
+      batch.words[position][lane] = elements[group.first_element + position * step];
     }
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; position < positions; ++position) batch.words[position][lane] = zero;
     if (lane + 1 == GroupBatch::capacity || group.number == last) {
       batch.groups = lane + 1;
       choose_in_batch(batch, stage, source, &masks[group.number - lane]);

@@ -1,7 +1,8 @@
-// Pairs have one length unless their character is a preset. So the decoder cuts a whole vector of
-// them out of the stream at once, and keeps those before the first preset.
+// Where a pair starts depends on all those before it, but most have the same length. So the decoder
+// guesses where a whole vector of pairs start, cuts them out of the stream at once, and keeps them
+// up to the first whose length proves the guess wrong.
 #include <algorithm>
-#include <numeric>
+#include <bit>
 
 #include "isa/formats/bit_stream.h"
 #include "isa/formats/elements.h"
@@ -10,129 +11,224 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "isa/formats/rle_decode.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "isa/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lacuna::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<uint32_t>;
-constexpr uint32_t lanes = hn::MaxLanes(Tag());
-constexpr size_t batch = 512;
+using Vector = hn::Vec<Tag>;
+using Mask = hn::Mask<Tag>;
+constexpr Tag tag;
+constexpr uint32_t lanes = hn::MaxLanes(tag);
 
-struct Pairs {
-  size_t count = 0;
-  std::array<uint32_t, batch + lanes + 1> characters;
-  /// The elements that each stands for: its character and its run.
-  std::array<uint32_t, batch + lanes + 1> lengths;
+Vector all(uint32_t value) { return Set(tag, value); }
+
+uint32_t lanes_in(Mask mask) {
+  uint64_t bits = 0;
+  StoreMaskBits(tag, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+Mask mask_of(uint64_t bits) { return LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits)); }
+
+/// A copy of a stream with room on both sides, so that vectors can be cut from anywhere in it.
+class PaddedStream {
+ public:
+  static constexpr uint64_t first_bit = 32;
+
+  explicit PaddedStream(ByteSpan stream) : bytes_(stream.size() + sizeof(uint32_t) * (lanes + 3)) {
+    uint8_t* const start = std::fill_n(bytes_.data(), first_bit / 8, 0);
+    std::fill(std::copy_n(stream.data(), stream.size(), start), bytes_.data() + bytes_.size(), 0);
+  }
+
+  /// The 32 bits that start at `position` plus each lane's offset, which is less than a vector.
+  HWY_INLINE Vector cut(uint64_t position, Vector offsets) const {
+    const uint8_t* const bytes = &bytes_[position / 8];
+    const Vector starts = Add(offsets, all(position % 8));
+    const auto word = IndicesFromVec(tag, hn::ShiftRight<5>(starts));
+    const Vector low = TableLookupLanes(load_lanes(tag, bytes), word);
+    const Vector high = TableLookupLanes(load_lanes(tag, bytes + 4), word);
+    return Or(Shr(low, And(starts, all(31))), Shl(Add(high, high), AndNot(starts, all(31))));
+  }
+
+ private:
+  Bytes bytes_;
 };
 
-/// In each lane, the 32 bits that start at that bit of `bytes`, which lies in their first vector.
-hn::Vec<Tag> cut_words(const uint8_t* bytes, hn::Vec<Tag> starts) {
-  const Tag tag;
-  const hn::Repartition<uint8_t, Tag> byte_tag;
-  const auto word = IndicesFromVec(tag, hn::ShiftRight<5>(starts));
-  const auto low = TableLookupLanes(BitCast(tag, LoadU(byte_tag, bytes)), word);
-  const auto high = TableLookupLanes(BitCast(tag, LoadU(byte_tag, bytes + 4)), word);
-  const auto last_bit = Set(tag, 31);
-  return Or(Shr(low, And(starts, last_bit)), Shl(Add(high, high), AndNot(starts, last_bit)));
-}
-
-/// Reads a batch of pairs from bit `position` on, and returns the bit after them.
-template <unsigned character_bits>
-uint64_t read_pairs(ByteSpan stream, uint64_t position, uint64_t end, RleParameters parameters,
-                    uint32_t zero, Pairs& pairs) {
-  const Tag tag;
-  const unsigned run_bits = parameters.run_bits;
-  const uint32_t pair_bits = character_bits + run_bits;
-  const uint32_t used_lanes = std::min(lanes, (32 * lanes - 8) / pair_bits + 1);
-  const auto is_used = FirstN(tag, used_lanes);
-  const auto starts = IfThenElseZero(is_used, Mul(Iota(tag, 0), Set(tag, pair_bits)));
-
-  size_t count = 0;
-  while (count < batch && position < end) {
-    const uint8_t* const bytes = &stream[position / 8];
-    const auto lane_starts = Add(starts, Set(tag, position % 8));
-    auto characters = cut_words(bytes, lane_starts);
-    hn::Vec<Tag> runs;
-    if constexpr (character_bits == 32) {
-      runs = cut_words(bytes + 4, lane_starts);
-    } else {
-      runs = hn::ShiftRight<character_bits>(characters);
-      characters = And(characters, Set(tag, low_bits(character_bits)));
-    }
-    StoreU(characters, tag, &pairs.characters[count]);
-    StoreU(Add(And(runs, Set(tag, low_bits(run_bits))), Set(tag, 1)), tag, &pairs.lengths[count]);
-
-    const intptr_t first_preset =
-        FindFirstTrue(tag, Or(Eq(characters, Set(tag, parameters.first_preset)),
-                              Eq(characters, Set(tag, parameters.second_preset))));
-    if (first_preset < 0 && position + used_lanes * pair_bits <= end) {
-      count += used_lanes;
-      position += used_lanes * pair_bits;
-      continue;
-    }
-    uint32_t plain = first_preset < 0 ? used_lanes : first_preset;
-    if (position + plain * pair_bits >= end) [[unlikely]] {
-      plain = divide_up(end - position, pair_bits);
-      pairs.count = count + plain;
-      return position + plain * pair_bits;
-    }
-    count += plain;
-    position += plain * pair_bits + character_bits;
-
-    const uint64_t check_and_run = read_field(stream, position++, 1 + run_bits);
-    if ((check_and_run & 1) != 0) {
-      pairs.lengths[count] = (check_and_run >> 1) + 1;
-      position += run_bits;
-    } else {
-      const bool is_second =
-          std::exchange(pairs.characters[count], zero) != parameters.first_preset;
-      pairs.lengths[count] = (is_second ? 2 : 1) << run_bits;
-    }
-    ++count;
-  }
-  pairs.count = count;
-  return position;
-}
+/// Apart from the decoder, so that its members can stay in registers.
+struct alignas(64) HeldPairs {
+  std::array<uint32_t, lanes> characters{};
+  std::array<uint32_t, lanes> lengths{};
+};
 
 template <typename Word>
-void decode_words(ByteSpan stream, uint64_t stream_bits, RleParameters parameters,
-                  const View& destination) {
-  // A copy with room after it, so that vectors can be loaded from anywhere in the stream.
-  Bytes padded(stream.size() + sizeof(uint32_t) * (lanes + 2));
-  std::fill(std::copy_n(stream.data(), stream.size(), padded.data()), padded.data() + padded.size(),
-            0);
+class Decoder {
+ public:
+  Decoder(ByteSpan stream, RleParameters parameters, const View& destination, HeldPairs& held)
+      : stream_(stream),
+        parameters_(parameters),
+        pair_bits_(character_bits + parameters.run_bits),
+        step_pairs_(std::min(lanes, (32 * lanes - 8) / pair_bits_ + 1)),
+        plain_offsets_(
+            IfThenElseZero(FirstN(tag, step_pairs_), Mul(Iota(tag, 0), all(pair_bits_)))),
+        saving_(parameters.run_bits - 1),
+        guesses_(saving_ == 0 ? 0 : std::min(lanes / 4 + 1, (32 - tested_bits) / saving_ + 1)),
+        zero_(destination.zero),
+        next_(reinterpret_cast<Word*>(destination.data)),
+        missing_(destination.shape.elements()),
+        held_(held) {}
 
-  const auto zero = static_cast<Word>(destination.zero);
-  Word* next = reinterpret_cast<Word*>(destination.data);
-  uint64_t decoded = 0;
-  uint64_t position = 0;
-  while (position < stream_bits) {
-    Pairs pairs;
-    position = read_pairs<8 * sizeof(Word)>(padded, position, stream_bits, parameters, zero, pairs);
-    const size_t count = pairs.count;
-    const uint32_t elements = std::accumulate(&pairs.lengths[0], &pairs.lengths[count], 0U);
-    decoded += elements;
-    if (decoded > destination.shape.elements()) break;
-    std::fill_n(next, elements, zero);
-    for (size_t pair = 0; pair < count; ++pair) {
-      *next = pairs.characters[pair];
-      next += pairs.lengths[pair];
+  /// Whether the stream ends exactly with the last element.
+  HWY_INLINE bool decode(uint64_t stream_bits) {
+    const uint64_t end = PaddedStream::first_bit + stream_bits;
+    const uint32_t step_bits = step_pairs_ * pair_bits_;
+    uint64_t position = PaddedStream::first_bit;
+    while (position < end && missing_ > 0) {
+      const Fields plain = fields_at(position, plain_offsets_);
+      if (AllFalse(tag, is_preset(plain.characters)) && position + step_bits <= end) {
+        write(plain.characters, length_of_run(plain.rest), step_pairs_);
+        position += step_bits;
+      } else {
+        position += decode_with_presets(position, std::min<uint64_t>(end - position, INT32_MAX));
+      }
+    }
+    if (position != end || missing_ != 0) return false;
+    write_held();
+    return true;
+  }
+
+ private:
+  static constexpr unsigned character_bits = 8 * sizeof(Word);
+  /// A guess looks at no more of a character than this.
+  static constexpr unsigned tested_bits = std::min(character_bits, 16U);
+
+  struct Fields {
+    Vector characters;
+    /// What follows: the run, or a check bit first.
+    Vector rest;
+  };
+
+  struct Guess {
+    Vector offsets;
+    /// A bit for each lane.
+    uint32_t presets;
+  };
+
+  HWY_INLINE Fields fields_at(uint64_t position, Vector offsets) const {
+    const Vector words = stream_.cut(position, offsets);
+    if constexpr (character_bits == 32) {
+      return {words, stream_.cut(position + 32, offsets)};
+    } else {
+      return {And(words, all(low_bits(character_bits))), hn::ShiftRight<character_bits>(words)};
     }
   }
-  if (decoded != destination.shape.elements() || position != stream_bits) {
-    refuse_damage("its stream does not end with the last of its {} elements",
-                  destination.shape.elements());
-  }
-}
 
-/// `destination` is contiguous, and holds rubbish if this fails.
-void decode_stream(ByteSpan stream, uint64_t stream_bits, RleParameters parameters,
+  HWY_INLINE Mask is_preset(Vector characters, uint32_t mask = UINT32_MAX) const {
+    return Or(Eq(And(characters, all(mask)), all(parameters_.first_preset & mask)),
+              Eq(And(characters, all(mask)), all(parameters_.second_preset & mask)));
+  }
+
+  HWY_INLINE Vector length_of_run(Vector runs) const {
+    return Add(And(runs, all(low_bits(parameters_.run_bits))), all(1));
+  }
+
+  /// Each preset moves the pairs after it back by the same amount. So where the next one lies can
+  /// be looked up, at every lane at once, before it is known where the last one was.
+  HWY_INLINE Guess guess_presets(uint64_t position) const {
+    Guess guess{plain_offsets_, 0};
+    if (guesses_ == 0) return guess;
+    const unsigned reach = (guesses_ - 1) * saving_;
+    const Vector window = stream_.cut(position - reach, plain_offsets_);
+    // The lanes up to the last preset found, or all once there is no other.
+    uint32_t settled = 0;
+    for (unsigned found = 0; found < guesses_; ++found) {
+      const Vector moved = ShiftRightSame(window, reach - found * saving_);
+      const Mask matches = And(is_preset(moved, low_bits(tested_bits)), FirstN(tag, step_pairs_));
+      const uint32_t presets = lanes_in(matches) & ~settled;
+      settled = presets ^ (presets - 1);
+      guess.presets |= presets & settled;
+      guess.offsets = Sub(guess.offsets,
+                          IfThenElseZero(mask_of(~settled & low_bits(step_pairs_)), all(saving_)));
+    }
+    return guess;
+  }
+
+  /// Decodes at least one pair, and none that starts `available` bits on. Returns the bits taken.
+  HWY_INLINE uint32_t decode_with_presets(uint64_t position, uint32_t available) {
+    const Guess guess = guess_presets(position);
+    const auto [characters, rest] = fields_at(position, guess.offsets);
+    const Mask is_escaped = And(is_preset(characters), TestBit(rest, all(1)));
+    const Mask is_full = AndNot(is_escaped, is_preset(characters));
+    const uint32_t full_length = 1U << parameters_.run_bits;
+    const Vector lengths =
+        IfThenElse(is_full,
+                   IfThenElse(Eq(characters, all(parameters_.first_preset)), all(full_length),
+                              all(2 * full_length)),
+                   length_of_run(IfThenElse(is_escaped, hn::ShiftRight<1>(rest), rest)));
+    const Vector elements = IfThenElse(is_full, all(zero_), characters);
+
+    const auto bits_if = [&](Mask is_short) HWY_ATTR {
+      return IfThenElse(is_short, all(character_bits + 1), all(pair_bits_));
+    };
+    const Vector bits = IfThenElse(is_escaped, all(pair_bits_ + 1), bits_if(is_full));
+    const Vector ends = Add(guess.offsets, bits);
+    const uint32_t last =
+        lanes_in(Or(Ne(bits, bits_if(mask_of(guess.presets))), Gt(ends, all(available - 1)))) &
+        low_bits(step_pairs_);
+    // While the guess holds, the next step need not wait for this check of it.
+    if (last == 0) {
+      write(elements, lengths, step_pairs_);
+      return step_pairs_ * pair_bits_ - std::popcount(guess.presets) * saving_;
+    }
+    write(elements, lengths, std::countr_zero(last) + 1);
+    return ExtractLane(ends, std::countr_zero(last));
+  }
+
+  /// Holds the pairs back for a step, so that writing them overlaps the wait for the next ones.
+  HWY_INLINE void write(Vector characters, Vector lengths, uint32_t pairs) {
+    write_held();
+    const Vector steps = IfThenElseZero(FirstN(tag, pairs), lengths);
+    missing_ -= GetLane(SumOfLanes(tag, steps));
+    Store(characters, tag, held_.characters.data());
+    Store(steps, tag, held_.lengths.data());
+  }
+
+  /// An unused lane writes the element after the last run, which a later pair puts right.
+  HWY_INLINE void write_held() {
+    // Volatile, since loading lanes from memory is much faster than extracting them one by one.
+    const volatile uint32_t* const characters = held_.characters.data();
+    const volatile uint32_t* const lengths = held_.lengths.data();
+    for (uint32_t lane = 0; lane < lanes; ++lane) {
+      *next_ = characters[lane];
+      next_ += lengths[lane];
+    }
+  }
+
+  const PaddedStream stream_;
+  const RleParameters parameters_;
+  const uint32_t pair_bits_;
+  /// As many as start within one vector of the stream.
+  const uint32_t step_pairs_;
+  const Vector plain_offsets_;
+  /// The bits by which a preset is shorter than a pair.
+  const unsigned saving_;
+  /// The most presets that one step looks for.
+  const unsigned guesses_;
+  const uint32_t zero_;
+  Word* next_;
+  int64_t missing_;
+  HeldPairs& held_;
+};
+
+/// `destination` is contiguous, all zero, and followed by room for one more element.
+bool decode_stream(ByteSpan stream, uint64_t stream_bits, RleParameters parameters,
                    const View& destination) {
-  with_word(width_of(destination.type), [&]<typename Word>(Word) {
-    decode_words<Word>(stream, stream_bits, parameters, destination);
+  return with_word(width_of(destination.type), [&]<typename Word>(Word) HWY_ATTR {
+    HeldPairs held;
+    return Decoder<Word>(stream, parameters, destination, held).decode(stream_bits);
   });
 }
 
@@ -173,9 +269,14 @@ RleParts RleImage::parts() const {
 
 void RleImage::expand(const View& destination) const {
   // Damage shows only at the end of the stream, and must leave the destination as it was.
-  const DenseTensor decoded{image_.type, image_.shape, image_.zero};
-  HWY_DYNAMIC_DISPATCH(decode_stream)(stream_, stream_bits_, parameters_, decoded.view());
-  copy_elements(destination, decoded.view());
+  Bytes storage(bytes_of(image_.type, image_.shape.elements() + 1));
+  const View decoded = contiguous_view(storage.data(), image_.type, image_.shape, image_.zero);
+  fill_with_zero(decoded);
+  if (!HWY_DYNAMIC_DISPATCH(decode_stream)(stream_, stream_bits_, parameters_, decoded)) {
+    refuse_damage("its stream does not end with the last of its {} elements",
+                  image_.shape.elements());
+  }
+  copy_elements(destination, decoded);
 }
 
 }  // namespace lacuna

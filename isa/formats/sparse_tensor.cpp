@@ -12,11 +12,12 @@ namespace {
 
 /// Columns are transposed a strip at a time, so that they are contiguous while in the cache.
 constexpr size_t strip_bytes = size_t{32} << 10;
-constexpr size_t cache_line_bytes = 64;
+constexpr size_t least_strip_columns = 64;
 
 uint32_t columns_per_strip(const View& matrix) {
-  const size_t line_columns = cache_line_bytes / width_of(matrix.type);
-  return line_columns * std::max<size_t>(1, strip_bytes / (matrix.shape[0] * cache_line_bytes));
+  return least_strip_columns *
+         std::max<size_t>(
+             1, strip_bytes / bytes_of(matrix.type, matrix.shape[0] * least_strip_columns));
 }
 
 /// `view` has two axes or is contiguous.
