@@ -15,8 +15,8 @@
 .tensor w_key,    f32[WIDTH, WIDTH], random(seed=3)
 .tensor w_value,  f32[WIDTH, WIDTH], random(seed=4)
 .tensor w_output, f32[WIDTH, WIDTH], random(seed=5)
-.tensor gamma,    f32[WIDTH], random(seed=6)
-.tensor beta,     f32[WIDTH], random(seed=7)
+.tensor gamma,    f32[WIDTH], random(min=1, max=1)    # ones, unless given
+.tensor beta,     f32[WIDTH]
 .tensor y,        f32[TOKENS, WIDTH]
 
 .if WIDTH % HEADS

@@ -15,8 +15,8 @@
 .default KW, 3
 
 .tensor w,    f32[KERNELS, KH, KW, C], random(seed=1)
-.tensor bias, f32[KERNELS], random(seed=2)
-.tensor x,    f32[BATCH, H, W, C], window(pad=[(KH-1)/2, (KW-1)/2, KH/2, KW/2]), random(seed=3)
+.tensor bias, f32[KERNELS]
+.tensor x,    f32[BATCH, H, W, C], window(pad=[(KH-1)/2, (KW-1)/2, KH/2, KW/2]), random(seed=2)
 .tensor sums, f32[BATCH, H, W, KERNELS], window(size=2, stride=2)
 .tensor y,    f32[BATCH, H / 2, W / 2, KERNELS]
 

@@ -16,7 +16,7 @@
 .tensor c,     f32[BATCH, UNITS]
 .tensor w_x,   f32[4 * UNITS, INPUTS], random(seed=2)
 .tensor w_h,   f32[4 * UNITS, UNITS], random(seed=3)
-.tensor bias,  f32[4 * UNITS], random(seed=4)
+.tensor bias,  f32[4 * UNITS]
 .tensor gates, f32[BATCH, 4 * UNITS]
 
 # Makes md a view of one of the four gates, and applies its activation.

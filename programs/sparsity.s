@@ -7,7 +7,7 @@
 .default ROWS, 48
 .default COLUMNS, 64
 
-.tensor x,             f32[ROWS, COLUMNS], random(seed=1, density=20/100)
+.tensor x,             f32[ROWS, COLUMNS], random(seed=1, density=20/100, min=-4, max=4)
 .tensor row_counts,    i32[ROWS]
 .tensor column_counts, i32[COLUMNS]
 .tensor group_counts,  i32[ROWS, COLUMNS / 4]

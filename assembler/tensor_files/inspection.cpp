@@ -24,6 +24,14 @@ double sparsity(const Inspection& inspection) {
   return elements == 0 ? 0 : static_cast<double>(elements - inspection.nonzero) / elements;
 }
 
+/// Trying `nm` expands the tensor. A large one that is this sparse is smaller as `csc` anyway.
+bool is_worth_trying_nm(const Inspection& inspection) {
+  constexpr uint64_t few_elements = 1 << 22;
+  constexpr uint64_t elements_per_value = 64;
+  return inspection.declared.shape.elements() <=
+         std::max(few_elements, elements_per_value * inspection.nonzero);
+}
+
 class PartsWriter {
  public:
   explicit PartsWriter(llvm::json::OStream& json) : json_(json) {}
@@ -102,8 +110,10 @@ Inspection inspect(const HostTensor& tensor, const ElementChoice& choice) {
   Converted(tensor, declared).visit([&](const auto& source) {
     inspection.nonzero = nonzero_of(source);
     if (declared.type == ElementType::bit) return;
-    for (const char* format : compared_formats) {
-      inspection.sizes.push_back({format, packed_bytes(source, parse_format(format))});
+    for (const char* text : compared_formats) {
+      const Format format = parse_format(text);
+      if (kind_of(format) == FormatKind::nm && !is_worth_trying_nm(inspection)) continue;
+      inspection.sizes.push_back({text, packed_bytes(source, format)});
     }
   });
   return inspection;

@@ -32,24 +32,30 @@
 # The scratchpad holds the weights, and one tile at each step of its way. Tiles are 43% to 58%
 # zero, so csc's default threshold of 50 would store half of them whole and skip nothing there.
 .scratch
-.tensor w1_on_chip,    i8[HIDDEN, PIXELS], nm(2:4)
-.tensor w2_on_chip,    i8[CLASSES, HIDDEN], nm(2:4)
-.tensor pixels,        u8[TILE, PIXELS]
-.tensor sparse_pixels, u8[TILE, PIXELS], csc(threshold=30)
-.tensor sums,          i32[TILE, HIDDEN]
-.tensor hidden,        u8[TILE, HIDDEN]
+.tensor w1_on_chip,     i8[HIDDEN, PIXELS], nm(2:4)
+.tensor b1_on_chip,     i32[HIDDEN]
+.tensor scale1_on_chip, f32[HIDDEN]
+.tensor w2_on_chip,     i8[CLASSES, HIDDEN], nm(2:4)
+.tensor b2_on_chip,     i32[CLASSES]
+.tensor pixels,         u8[TILE, PIXELS]
+.tensor sparse_pixels,  u8[TILE, PIXELS], csc(threshold=30)
+.tensor sums,           i32[TILE, HIDDEN]
+.tensor hidden,         u8[TILE, HIDDEN]
+
+# Copies a tensor into the scratchpad, and makes the tensor register md describe the copy.
+.macro bring_on_chip md, tensor
+    tload    m0, \tensor
+    tload    \md, \tensor\()_on_chip
+    copy     \md, m0
+.endm
 
 .text
 _start:
-    tload    m0, w1
-    tload    m1, w1_on_chip
-    copy     m1, m0
-    tload    m0, w2
-    tload    m2, w2_on_chip
-    copy     m2, m0
-    tload    m3, b1
-    tload    m4, scale1
-    tload    m5, b2
+    bring_on_chip m1, w1
+    bring_on_chip m2, b1
+    bring_on_chip m3, scale1
+    bring_on_chip m4, w2
+    bring_on_chip m5, b2
 
     tload    m6, images
     tload    m7, features
@@ -75,10 +81,10 @@ classify_tile:
 
     rle_dec  m10, m16               # pixels = the tile, expanded as it comes on chip
     csc_load m11, m10               # keep those that are not zero, column by column
-    spmac    m12, m11, m1, m3       # sums = pixels . transpose(w1) + b1, skipping zeros in both
-    vrequant.relu m13, m12, m4      # hidden = max(sums * scale1, 0), in 8 bits
+    spmac    m12, m11, m1, m2       # sums = pixels . transpose(w1) + b1, skipping zeros in both
+    vrequant.relu m13, m12, m3      # hidden = max(sums * scale1, 0), in 8 bits
     rle_enc  m17, m13               # features = hidden, compressed as it leaves the chip
-    spmac    m18, m13, m2, m5       # scores = hidden . transpose(w2) + b2
+    spmac    m18, m13, m4, m5       # scores = hidden . transpose(w2) + b2
 
     addi     s0, s0, 1
     add      s1, s1, s3

@@ -26,7 +26,7 @@ def assert_equals_numpy(run, images):
 
 
 def test_runs_with_no_flags_on_every_host(lacuna, host_target):
-    run = lacuna.run(PROGRAM, *host_target, outputs=OUTPUTS)
+    run = lacuna.run(PROGRAM, "--check", *host_target, outputs=OUTPUTS)
     assert_equals_numpy(run, IMAGES)
     right = np.count_nonzero(run["predictions"] == LABELS)
     assert run.stdout == f"{right} of 300 images right ({right / 300:.1%})\n"

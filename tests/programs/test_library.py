@@ -37,7 +37,7 @@ def public_matrices(test_data):
 
 @pytest.mark.parametrize("program", [*sorted(PROGRAMS.glob("*.s")), PAGERANK], ids=lambda p: p.name)
 def test_runs_with_no_flags_and_is_listed(lacuna, program):
-    assert lacuna("run", program).stdout.endswith("\n")
+    assert lacuna("run", program, "--check").stdout.endswith("\n")
     assert program.name in (PROGRAMS / "README.md").read_text()
 
 
@@ -106,6 +106,7 @@ def test_sparse_layer(lacuna, rng):
     check_sparse_layer(lacuna, {"x": x, "w": w}, x, w)
 
 
+@pytest.mark.optimised
 def test_public_matrices(lacuna, public_matrices):
     assert public_matrices
     for path, matrix in public_matrices.items():

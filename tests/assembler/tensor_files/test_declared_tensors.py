@@ -45,6 +45,16 @@ def test_a_thin_matrix_fills_a_vector_by_its_pattern(lacuna, declaration, shape)
     assert_array_equal(run["t"], vector != 0)
 
 
+@pytest.mark.parametrize("layout", ["dense", "csc, tile=2"])
+def test_flatten_merges_the_last_axes(files, lacuna, rng, layout):
+    array = rng.integers(1, 9, (5, 3, 4)) * (rng.random((5, 3, 4)) < 0.2)
+    for source in [array, files.pack(array, "csc")]:
+        run = run_with(lacuna, f"u8[N, K], {layout}, flatten", inputs={"t": source}, outputs="t")
+        assert_array_equal(run["t"], array.reshape(5, 12))
+    run = run_with(lacuna, f"u8[N, K], {layout}", inputs={"t": array}, status=1)
+    assert "[5, 3, 4]" in run.stderr
+
+
 def test_a_value_that_nm_would_drop_is_placed_in_its_tile(lacuna):
     matrix = np.zeros((5, 4))
     matrix[4] = 1

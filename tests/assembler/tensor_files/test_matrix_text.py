@@ -144,6 +144,11 @@ def test_a_huge_matrix_stays_sparse_both_ways(files, lacuna):
         assert "bytes" in files.refusal("a.mtx", spec=spec)
 
 
+def test_inspect_does_not_expand_a_large_matrix_to_try_nm(files, lacuna):
+    lacuna.write("a.mtx", REAL + "16000 16000 1\n1 1 1\n")
+    assert list(files.inspect("a.mtx")["sizes"]) == ["dense", "rle", "csc"]
+
+
 def test_a_tensor_with_another_zero_is_saved_whole(files, lacuna):
     array = np.array([[5, 5, 0], [5, 5, 7]], np.int8)
     assert_same(read_back(lacuna, files.pack(array, "csc", "--zero", 5)), array)
