@@ -12,6 +12,7 @@ project(Lacuna VERSION 0.1.0 LANGUAGES C CXX
 
 option(LACUNA_TESTS "Build the tests" ON)
 option(LACUNA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LACUNA_FUZZ "Instrument for libFuzzer, and link the fuzz targets" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

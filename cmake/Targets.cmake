@@ -23,6 +23,10 @@ if(LACUNA_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(LACUNA_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # lacuna_library(NAME FOLDER...): a static library of the sources that lie directly in the folders.
 function(lacuna_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)

@@ -1,0 +1,13 @@
+# Every build compiles the fuzz targets, so that they keep up. The `fuzz` preset links them.
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  if(LACUNA_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE lacuna_library lacuna_mc)
+  target_compile_definitions(${name} PRIVATE LACUNA_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+endforeach()

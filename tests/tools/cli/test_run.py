@@ -1,0 +1,121 @@
+"""The flags and exit statuses of `lacuna run`."""
+
+import os
+import resource
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from toolchain import BAD_INPUT, BAD_USAGE, LACUNA
+
+DOUBLE = """
+.tensor x, i16[N, 3]
+.tensor y, i16[N, 3]
+    tload m0, x
+    tload m1, y
+    vadd  m1, m0, m0
+    halt
+"""
+X = np.array([[1, 2, 3], [4, 5, 6]])
+
+
+def test_standard_output_is_the_programs_alone(lacuna):
+    run = lacuna.run(DOUBLE, inputs={"x": X}, outputs="y")
+    np.testing.assert_array_equal(run["y"], 2 * X)
+    assert run.stdout == ""
+    assert "cycles" in run.stderr
+
+
+def test_print(lacuna):
+    run = lacuna.run(DOUBLE, "--print", "y", "--print", "A7", "--print", "m0", inputs={"x": X})
+    assert run.stdout.startswith(
+        "y =\n[[ 2  4  6]\n [ 8 10 12]]\nA7 = 93\nm0 = x, i16[2, 3], at 0x"
+    )
+    assert run.stdout.endswith("[[1 2 3]\n [4 5 6]]\n")
+
+
+def test_a_linked_program_takes_inputs_of_its_shapes(lacuna):
+    lacuna("as", lacuna.write("a.s", DOUBLE), "-D", "N=2", "-o", "a.elf")
+    elf = lacuna.folder / "a.elf"
+    np.testing.assert_array_equal(lacuna.run(elf, inputs={"x": X}, outputs="y")["y"], 2 * X)
+    message = lacuna.run(elf, inputs={"x": X[:1]}, status=BAD_INPUT).stderr
+    assert all(part in message for part in ("in_x.npy", "'x'", "[1, 3]", "[2, 3]"))
+    assert "already linked" in lacuna.run(elf, "-D", "N=3", status=BAD_INPUT).stderr
+
+
+def test_two_runs_give_the_same_profile(lacuna):
+    first, second = (lacuna.run(DOUBLE, "--threads", n, inputs={"x": X}).profile for n in (1, 2))
+    assert {**first, "host": 0} == {**second, "host": 0}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["walk"],
+        ["run"],
+        ["run", "a.s", "--in", "x"],
+        ["run", "a.s", "--in", "x=a", "--in", "x=b"],
+        ["run", "a.s", "-D", "N=many"],
+        ["run", "a.s", "--threads", "0"],
+        ["run", "a.s", "--max-instructions", "-1"],
+        ["run", "a.s", "--gdb", "70000"],
+    ],
+)
+def test_bad_usage(lacuna, arguments):
+    assert lacuna(*arguments, status=BAD_USAGE).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--out", "z=z.npy"], "no tensor 'z'; it has x"),
+        (["--print", "z"], "no tensor 'z'"),
+        (["--out", "x=missing/x.npy"], "cannot write 'missing/x.npy'"),
+        (["--out", "x=x.txt"], "x.txt"),
+        (["--html", "missing/a.html"], "cannot write 'missing/a.html'"),
+        (["--host-target", "vax"], "no target 'vax'"),
+    ],
+)
+def test_a_mistake_in_the_flags_is_found_before_the_run(lacuna, flags, message):
+    assert message in lacuna.run(".tensor x, u8[1]\nj .\n", *flags, status=BAD_INPUT).stderr
+
+
+@pytest.mark.parametrize("flag", ["--out=x=old.npy", "--html=old.npy", "--log=old.npy"])
+def test_a_failed_write_leaves_the_old_file(lacuna, flag):
+    source = ".tensor x, u8[300000]\ntload m0, x\nvfill m0, a0\nhalt\n"
+    lacuna("as", lacuna.write("a.s", source), "-o", "a.elf")
+    old = lacuna.write("old.npy", "old")
+    done = subprocess.run(
+        [LACUNA, "run", "a.elf", flag],
+        cwd=lacuna.folder,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )
+    assert done.returncode == BAD_INPUT
+    assert "cannot write 'old.npy'" in done.stderr
+    assert old.read_text() == "old"
+    assert sorted(os.listdir(lacuna.folder)) == ["a.elf", "a.s", "old.npy"]
+
+
+def test_ctrl_c_says_where_the_program_was(lacuna):
+    source = '.data\nt: .ascii "go\\n"\n.text\nli a0, 1\nla a1, t\nli a2, 3\nli a7, 64\necall\nspin: j spin\n'
+    command = [
+        LACUNA,
+        "run",
+        lacuna.write("spin.s", source),
+        "--json",
+        lacuna.folder / "so_far.json",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
+        assert run.stdout.readline() == "go\n"
+        run.send_signal(signal.SIGINT)
+        report = run.communicate(timeout=60)[1]
+    assert run.returncode == 130
+    assert "spin.s:9:7: interrupted" in report
+    assert "cycles" in report
+    assert (lacuna.folder / "so_far.json").exists()
