@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from invariants import check_profile
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LACUNA_BUILD", ROOT / "build")).resolve()
@@ -74,6 +75,7 @@ class Toolchain:
         run = self(command, program, *flags, status=status, env=env)
         if report.exists():
             run.profile = json.loads(report.read_text())
+            check_profile(run.profile)
         if run.status == 0:
             run.outputs = {name: np.load(self.folder / f"out_{name}.npy") for name in outputs}
         return run

@@ -124,10 +124,12 @@ void begin_section(Table& table, std::string_view title) {
 
 void add_section(Table& table, std::string_view title, const Figures& before,
                  const Figures& after) {
-  const std::vector<Change> changes = changes_between(before, after);
+  std::vector<Change> changes = changes_between(before, after);
   if (changes.empty()) return;
-  begin_section(table, title);
   const auto size = [](const Change& change) { return std::abs(change.after - change.before); };
+  const double negligible = size(*std::ranges::max_element(changes, {}, size)) / 1000;
+  std::erase_if(changes, [&](const Change& change) { return size(change) < negligible; });
+  begin_section(table, title);
   for (const Change* change : greatest(changes, max_rows, size)) table.add(row_of(*change));
   if (changes.size() > max_rows) {
     table.add({{fmt::format("and {} more", changes.size() - max_rows), Style::dim}});

@@ -22,8 +22,11 @@ std::vector<ListedLine> list_source(const Profile& profile, size_t max_lines) {
     // Context never includes a line that ran, which would then look as if it had not.
     const Profile::Line* previous = line == profile.lines.data() ? nullptr : line - 1;
     const uint32_t after = previous != nullptr && previous->id.file == file ? previous->id.line : 0;
-    uint32_t first = number - std::min(number - after - 1, context_lines);
-    while (first != after + 1 && first < number && source[first - 1].empty()) ++first;
+    uint32_t first = after + 1;
+    if (number - first > context_lines) {
+      first = number;
+      while (number - first < context_lines && !source[first - 2].empty()) --first;
+    }
     for (; first < number; ++first) listing.push_back({{file, first}, source[first - 1]});
     listing.push_back({line->id, source[number - 1], line});
   }

@@ -55,6 +55,11 @@ void add_bars(std::vector<Bar>& bars, const auto& breakdown, double whole, Style
   }
 }
 
+/// The share of the dense MACs that are not among these. Padding for `nm` may leave none.
+double saved(const Tally& tally, Macs kind) {
+  return std::max(0.0, 1 - share(tally.macs[kind], tally.macs[Macs::dense]));
+}
+
 Style heat(double share) {
   return share >= 0.1 ? Style::red : share >= 0.02 ? Style::yellow : Style::plain;
 }
@@ -189,10 +194,9 @@ class TextReport {
         return dense != 0 ? percent(part) : "";
       };
       table.add({std::string(2 * depth, ' ') + name, grouped(tally.cycles()), cycle_share(tally),
-                 if_macs(profile_.mac_utilisation(tally)),
-                 if_macs(1 - share(tally.macs[Macs::issued], tally.macs[Macs::dense])),
-                 if_macs(1 - share(tally.macs[Macs::effectual], tally.macs[Macs::dense])),
-                 bytes(tally.dram_bytes()), energy(tally.energy_pj.total())});
+                 if_macs(profile_.mac_utilisation(tally)), if_macs(saved(tally, Macs::issued)),
+                 if_macs(saved(tally, Macs::effectual)), bytes(tally.dram_bytes()),
+                 energy(tally.energy_pj.total())});
     }
     write_table(table);
   }
@@ -241,7 +245,7 @@ class TextReport {
       if (matters(cycles)) waits.push_back(fmt::format("{} for {}", grouped(cycles), what));
     };
     for (const Profile::Awaited& awaited : line.awaited)
-      add_wait(awaited.cycles, describe(profile_, awaited));
+      add_wait(awaited.cycles, describe(profile_, awaited, line.id.file));
     add_wait(line.tally.waits[Wait::queue], "its turn in the instruction queue");
     add_wait(line.tally.waits[Wait::channel], "the DRAM channel");
 

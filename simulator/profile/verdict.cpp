@@ -111,9 +111,12 @@ Key largest(const auto& breakdown) {
 
 }  // namespace
 
-std::string describe(const Profile& profile, const Profile::Awaited& awaited) {
-  if (awaited.tensor.empty()) return profile.place_of(awaited.line);
-  return fmt::format("{} from {}", awaited.tensor, profile.place_of(awaited.line));
+std::string describe(const Profile& profile, const Profile::Awaited& awaited,
+                     std::optional<uint32_t> readers_file) {
+  const std::string place = awaited.line.file == readers_file
+                                ? fmt::format("line {}", awaited.line.line)
+                                : profile.place_of(awaited.line);
+  return (awaited.tensor.empty() ? "" : awaited.tensor + " from ") + place;
 }
 
 Profile::Verdict judge(const Profile& profile) {

@@ -25,7 +25,7 @@ class Ledger {
   static constexpr size_t max_region_depth = 64;
   /// Waits for yet other instructions and tensors are counted, but not named.
   static constexpr size_t max_dependencies = 8;
-  static constexpr size_t max_first_operations = 256;
+  static constexpr size_t max_first_operations = 64;
 
   /// An instruction that has been dispatched or has waited. The core's own work is not in its
   /// tally.

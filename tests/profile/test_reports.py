@@ -116,7 +116,7 @@ def test_the_text_fits_a_screen_and_holds_no_control_characters(lacuna):
     assert re.search(
         rf"5 +{spmac['cycles']['total']:,} +[\d.]+% +{spmac['line']} +spmac", run.stdout
     )
-    assert f"{spmac['awaited'][0]['cycles']:,} for xs from program.s:17" in run.stdout
+    assert f"{spmac['awaited'][0]['cycles']:,} for xs from line 17" in run.stdout
 
 
 def test_a_long_listing_keeps_the_costliest_lines(lacuna):

@@ -66,15 +66,16 @@ function operationsChart(operations) {
 /** Issued MACs a cycle against issued MACs for each byte of main memory, both by powers of ten. */
 function rooflineChart() {
   const { machine } = profile;
-  const stepsEach = Math.min(...[8, 16, 32].map((bits) => machine[`mac.cycles_${bits}_bit`]));
-  const peak = (machine["mac.rows"] * machine["mac.columns"]) / stepsEach;
+  // The peak depends on the operands' types: it is the rate that full use would have given.
+  const peak = Math.round(profile.macs.issued / totalCycles / profile.macs.utilisation);
   const bandwidth = machine["dram.bytes_per_cycle"];
   const points = [...profile.regions, { ...profile, name: "the whole run", isRun: true }]
     .filter((part) => part.macs.issued > 0 && dramBytes(part) > 0)
     .map((part) => {
       const intensity = part.macs.issued / dramBytes(part);
       // A region's operations may also have run in cycles that belong to another.
-      const rate = Math.min(part.macs.issued / part.cycles.total, peak, intensity * bandwidth);
+      const cycles = Math.max(part.cycles.total, part.macs.issued / peak, dramBytes(part) / bandwidth);
+      const rate = part.macs.issued / cycles;
       return { name: part.name, isRun: part.isRun, intensity, rate };
     });
   if (points.length === 0) return null;

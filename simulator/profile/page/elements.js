@@ -28,6 +28,7 @@ const duration = (cycles) =>
   scaled((cycles * 1000) / profile.machine["core.clock_mhz"], 1000, ["ns", "µs", "ms", "s"]);
 
 const spaced = (name) => name.replace("_", " ");
+const saved = (macs, kind) => Math.max(0, 1 - macs[kind] / macs.dense);
 const dramBytes = (part) => (part.bytes.dram_read ?? 0) + (part.bytes.dram_written ?? 0);
 
 const stallColours = {
@@ -40,7 +41,8 @@ const files = [...new Set(profile.lines.map((line) => line.file))];
 const anchorOf = ({ file, line }) => `line-${files.indexOf(file)}-${line}`;
 const baseName = (path) => path.split("/").pop();
 const placeOf = ({ file, line }) => (file ? `${baseName(file)}:${line}` : `instruction ${line}`);
-const linkTo = (place) => html("a", { href: "#" + anchorOf(place) }, placeOf(place));
+const linkTo = (place, readersFile) =>
+  html("a", { href: "#" + anchorOf(place) }, place.file === readersFile ? `line ${place.line}` : placeOf(place));
 const listedLines = new Map(profile.lines.map((line) => [anchorOf(line), line]));
 const statementAt = (place) => listedLines.get(anchorOf(place))?.text.split(" #")[0].trim() ?? "";
 

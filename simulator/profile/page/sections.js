@@ -15,7 +15,7 @@ function summary() {
       figure(bytes(dramBytes(profile)), "main memory traffic"),
       macs.dense > 0 && [
         figure(percent(macs.utilisation), "MAC use"),
-        figure(percent(1 - macs.issued / macs.dense), `of ${brief(macs.dense)} MACs skipped`),
+        figure(percent(saved(macs, "issued")), `of ${brief(macs.dense)} MACs skipped`),
       ]),
     html("p", { class: "verdict", style: `border-color:${colourOf(bound.by)}` }, bound.sentence,
       "line" in bound && [html("br", {}), "Look first at ", linkTo(bound), ": ", html("code", {}, statementAt(bound))]));
@@ -52,12 +52,13 @@ function regions() {
   if (profile.regions.length === 0) return null;
   const longest = Math.max(...profile.regions.map(({ cycles }) => cycles.total));
   const rows = profile.regions.map((region) => {
-    const { dense, issued, effectual, utilisation } = region.macs;
+    const { macs } = region;
+    const shares = [macs.utilisation, saved(macs, "issued"), saved(macs, "effectual")];
     return [
       html("span", { style: `padding-left:${region.depth * 16}px`, title: region.name }, region.name),
       barCell(causesOf(region), longest), grouped(region.cycles.total),
       percent(share(region.cycles.total, totalCycles)),
-      ...[utilisation, 1 - issued / dense, 1 - effectual / dense].map((part) => (dense ? percent(part) : "")),
+      ...shares.map((part) => (macs.dense ? percent(part) : "")),
       bytes(dramBytes(region)), energy(region.energy_pj.total),
     ];
   });
@@ -81,12 +82,13 @@ function notesOn(line) {
   const phrase = (verb, entries) => {
     const shown = entries.filter(([cycles]) => cycles > totalCycles / 1000);
     if (shown.length === 0) return null;
-    return [verb, shown.map(([cycles, ...words], index) => [index ? ", " : " ", grouped(cycles), words])];
+    const parts = shown.map(([cycles, ...words], index) => [index ? ", " : " ", grouped(cycles), words]);
+    return html("span", { class: verb }, "↳ ", verb, parts);
   };
   return [
     phrase("stalled", byAmount(line.cycles.stalls).map(([name, cycles]) => [cycles, " on " + spaced(name)])),
     phrase("waited", [
-      ...line.awaited.map((wait) => [wait.cycles, " for ", wait.tensor && `${wait.tensor} from `, linkTo(wait)]),
+      ...line.awaited.map((wait) => [wait.cycles, " for ", wait.tensor && `${wait.tensor} from `, linkTo(wait, line.file)]),
       [line.waits.queue, " for its turn in the instruction queue"],
       [line.waits.channel, " for the DRAM channel"],
     ]),
@@ -110,7 +112,7 @@ function sourceRows(line, previous, costliest) {
       ] : blank(5),
       cell(line.line, "faint"), cell(line.text, "text")),
     ran && notesOn(line).map((note) =>
-      html("tr", { class: "note" }, blank(6), cell([html("span", {}, indentation), "↳ ", note]))),
+      html("tr", { class: "note" }, blank(6), cell([html("code", {}, indentation), note]))),
   ];
 }
 
