@@ -19,6 +19,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// Stands for the lane count of a full vector, so that a loop's body needs no masks.
 struct AllLanes {};
 
+/// AVX2 can mask its loads and stores, but not in pieces of less than 32 bits.
+template <class D>
+inline constexpr bool has_word_masks = HWY_TARGET == HWY_AVX2 && sizeof(hn::TFromD<D>) >= 4;
+
 template <class D>
 HWY_INLINE hn::Vec<D> load_lanes(D d, const uint8_t* source, AllLanes /*count*/ = {}) {
   return hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, D>(), source));
@@ -32,6 +36,12 @@ HWY_INLINE hn::Vec<D> load_lanes(D d, const uint8_t* source, size_t count) {
 #if HWY_TARGET == HWY_AVX3_DL
   return hn::BitCast(d, hn::MaskedLoad(hn::FirstN(bytes, size), bytes, source));
 #else
+  if (count == hn::Lanes(d)) return load_lanes(d, source);
+  if constexpr (has_word_masks<D>) {
+    const hn::Repartition<uint32_t, D> words;
+    return hn::BitCast(d, hn::MaskedLoad(hn::FirstN(words, size / 4), words,
+                                         reinterpret_cast<const uint32_t*>(source)));
+  }
   uint8_t padded[hn::MaxLanes(bytes)] = {};
   std::memcpy(padded, source, size);
   return load_lanes(d, padded);
@@ -51,6 +61,12 @@ HWY_INLINE void store_lanes(V lanes, uint8_t* destination, size_t count) {
 #if HWY_TARGET == HWY_AVX3_DL
   hn::BlendedStore(hn::BitCast(bytes, lanes), hn::FirstN(bytes, size), bytes, destination);
 #else
+  if (size == hn::Lanes(bytes)) return store_lanes(lanes, destination);
+  if constexpr (has_word_masks<hn::DFromV<V>>) {
+    const hn::Repartition<uint32_t, hn::DFromV<V>> words;
+    return hn::BlendedStore(hn::BitCast(words, lanes), hn::FirstN(words, size / 4), words,
+                            reinterpret_cast<uint32_t*>(destination));
+  }
   uint8_t padded[hn::MaxLanes(bytes)];
   store_lanes(lanes, padded);
   std::memcpy(destination, padded, size);

@@ -101,6 +101,15 @@ struct FloatMath {
   static HWY_INLINE Floats finish(Floats sum) { return hn::Add(sum, hn::Zero(Tag())); }
 };
 
+/// NaN survives addition, so one test serves many sums. Opposite infinities raise a false alarm.
+template <size_t count>
+HWY_INLINE bool may_hold_nan(const FloatMath::Floats (&sums)[count]) {
+  FloatMath::Floats totals[] = {sums[0], sums[count - 1]};
+#pragma unroll
+  for (size_t i = 1; i + 1 < count; ++i) totals[i % 2] = hn::Add(totals[i % 2], sums[i]);
+  return !hn::AllFalse(FloatMath::Tag(), hn::IsNaN(hn::Add(totals[0], totals[1])));
+}
+
 struct SkippingFloatMath : FloatMath {
   static HWY_INLINE Floats add_products(Floats sum, Floats x, Floats w) {
     const auto skips = hn::Or(hn::Eq(x, hn::Zero(Tag())), hn::Eq(w, hn::Zero(Tag())));

@@ -94,7 +94,7 @@ class WindowCounter {
 }  // namespace
 
 void count_columns(uint32_t* counts, const Job& job, Factor& factor) {
-  if (const SparseColumns* sparse = factor.sparse()) {
+  if (const SparseLists* sparse = factor.sparse()) {
     const uint32_t* const starts = sparse->starts.data();
     std::transform(starts + 1, starts + 1 + job.columns(), starts, counts, std::minus());
     return;

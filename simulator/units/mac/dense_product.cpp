@@ -197,11 +197,9 @@ class DenseProduct {
       product.panel = panel[first_word];
       if (x_zero_ != 0 && first_word == 0) product.kernel_offsets = panel[words(part.depth)];
       product.sums = y_.sums.at(block.product, block.rows.begin, kernels.begin);
-      if (block.columns.begin != 0) {
-        product.start = product.sums;
-      } else if (y_.start) {
-        product.start = y_.start->at(block.product, block.rows.begin, kernels.begin);
-      }
+      product.start = block.columns.begin == 0
+                          ? y_.start_at(block.product, block.rows.begin, kernels.begin)
+                          : product.sums;
       multiply_panel(product);
     });
   }

@@ -37,6 +37,8 @@ class Strips {
  public:
   Strips(const Job& job, const Matrices& x, const Matrices& w, const Results& y)
       : job_(job), windows_(*job.convolution), x_(x), w_(w), y_(y), ring_(windows_) {
+    const bool fits_halves = x.element_bytes() == 1 && w.element_bytes() == 1;
+    weight_encoding_ = fits_halves ? Encoding::halves : wide_encoding(job);
     ring_data_ = ring_room_.room_for(ring_.lines * ring_.line_bytes);
     // Lanes beyond the channels and positions are computed, though never stored.
     std::memset(ring_data_, 0, ring_.lines * ring_.line_bytes);
@@ -49,6 +51,12 @@ class Strips {
     const Matrices kernels{{w_.first.data, w_.product_stride_bytes}, 0, w_.type, w_.zero};
     transpose_words(weights_, stage_(kernels, {0, channels, {0, taps}}, wide_encoding(job_)),
                     channels.size(), taps);
+    if (weight_encoding_ == Encoding::halves) {
+      uint8_t* const end = weights_[taps];
+      for (uint8_t* word = weights_.data; word != end; word += word_bytes) {
+        store_unaligned(word, load_unaligned<uint32_t>(word) & UINT16_MAX);
+      }
+    }
     for_each_piece({0, windows_.horizontal.positions}, ring_.strip_positions,
                    [&](Span across) { convolve_strip(result_lines, across, channels); });
   }
@@ -88,13 +96,14 @@ class Strips {
       const DepthwiseLine line{.positions = across.size(),
                                .channels = channels.size(),
                                .lines = {lines + taps.begin, taps.size()},
-                               .taps_across = horizontal.taps,
-                               .tap_step_bytes = horizontal.dilation * ring_.pixel_bytes,
-                               .position_step_bytes = horizontal.stride * ring_.pixel_bytes,
+                               .pixel_bytes = ring_.pixel_bytes,
+                               .taps = horizontal.taps,
+                               .dilation = horizontal.dilation,
+                               .stride = horizontal.stride,
                                .weights = weights_.from(taps.begin * horizontal.taps),
-                               .start = y_.start ? y_.start->at(channels.begin, position) : Rows{},
+                               .start = y_.start_at(channels.begin, position),
                                .sums = y_.sums.at(channels.begin, position)};
-      convolve_line(line, job_.is_float);
+      convolve_line(line, weight_encoding_);
     }
   }
 
@@ -110,6 +119,7 @@ class Strips {
   Ring ring_;
   uint8_t* ring_data_;
   Rows weights_;
+  Encoding weight_encoding_;
   Stage stage_;
   Scratch<uint8_t, 16384> ring_room_;
   Scratch<uint8_t, 8192> weights_room_;

@@ -11,36 +11,74 @@ namespace lacuna::mac::HWY_NAMESPACE {
 namespace {
 
 template <class Math>
-HWY_INLINE void convolve_tile(const DepthwiseLine& job, size_t first, size_t byte, size_t lanes) {
-  const typename Math::Tag d;
-  const size_t count = job.positions - first;
-  hn::Vec<decltype(d)> sums[tile_positions];
-#pragma unroll
-  for (size_t i = 0; i < tile_positions; ++i) {
-    const bool starts = job.start.data != nullptr && i < count;
-    sums[i] = starts ? load_lanes(d, job.start[first + i] + byte, lanes) : hn::Zero(d);
-  }
+using Sums = hn::Vec<typename Math::Tag>[tile_positions];
 
-  size_t tap = 0;
-  for (const uint8_t* pixel : job.lines) {
-    pixel += first * job.position_step_bytes + byte;
+/// Adds the products of one line of the kernel, whatever its shape.
+struct AnyTaps {
+  template <class Math>
+  static HWY_INLINE void add(Sums<Math>& sums, const DepthwiseLine& job, const uint8_t* pixel,
+                             Rows weights) {
+    const typename Math::Tag d;
 #pragma clang loop unroll(disable)
-    for (size_t across = 0; across < job.taps_across; ++across, pixel += job.tap_step_bytes) {
-      const auto weights = load_lanes(d, job.weights[tap++] + byte);
+    for (size_t tap = 0; tap < job.taps; ++tap, pixel += job.dilation * job.pixel_bytes) {
+      const auto weight = load_lanes(d, weights[tap]);
 #pragma unroll
       for (size_t i = 0; i < tile_positions; ++i) {
-        const auto activations = load_lanes(d, pixel + i * job.position_step_bytes);
-        sums[i] = Math::add_products(sums[i], activations, weights);
+        const auto activation = load_lanes(d, pixel + i * job.stride * job.pixel_bytes);
+        sums[i] = Math::add_products(sums[i], activation, weight);
       }
     }
   }
+};
+
+/// The same for the usual three neighbouring taps, loading each pixel once.
+template <size_t stride>
+struct ThreeTaps {
+  template <class Math>
+  static HWY_INLINE void add(Sums<Math>& sums, const DepthwiseLine& job, const uint8_t* pixel,
+                             Rows weights) {
+    const typename Math::Tag d;
+    const hn::Vec<decltype(d)> weight[] = {load_lanes(d, weights[0]), load_lanes(d, weights[1]),
+                                           load_lanes(d, weights[2])};
+#pragma unroll
+    for (size_t place = 0; place < (tile_positions - 1) * stride + 3; ++place) {
+      const auto activation = load_lanes(d, pixel + place * job.pixel_bytes);
+#pragma unroll
+      for (size_t tap = 0; tap < 3; ++tap) {
+        const size_t i = (place - tap) / stride;
+        if (place >= tap && (place - tap) % stride == 0 && i < tile_positions) {
+          sums[i] = Math::add_products(sums[i], activation, weight[tap]);
+        }
+      }
+    }
+  }
+};
+
+void convolve_skipping_zeros(const DepthwiseLine& job, size_t first, size_t byte, size_t lanes);
+
+template <class Math, class Taps>
+HWY_INLINE void convolve_tile(const DepthwiseLine& job, size_t first, size_t byte, size_t lanes) {
+  const typename Math::Tag d;
+  const size_t count = job.positions - first;
+  Sums<Math> sums;
+  for (auto& sum : sums) sum = hn::Zero(d);
+  if (job.start.data != nullptr) {
+#pragma unroll
+    for (size_t i = 0; i < tile_positions; ++i) {
+      if (i < count) sums[i] = load_lanes(d, job.start[first + i] + byte, lanes);
+    }
+  }
+
+  Rows weights = job.weights.from(0, byte);
+  for (const uint8_t* line : job.lines) {
+    Taps::template add<Math>(sums, job, line + first * job.stride * job.pixel_bytes + byte,
+                             weights);
+    weights = weights.from(job.taps);
+  }
 
   if constexpr (std::is_same_v<Math, FloatMath>) {
-    auto total = sums[0];
-    for (size_t i = 1; i < tile_positions; ++i) total = hn::Add(total, sums[i]);
-    if (!hn::AllFalse(d, hn::IsNaN(total))) [[unlikely]] {
-      return convolve_tile<SkippingFloatMath>(job, first, byte, lanes);
-    }
+    if (may_hold_nan(sums)) [[unlikely]]
+      return convolve_skipping_zeros(job, first, byte, lanes);
   }
 #pragma unroll
   for (size_t i = 0; i < tile_positions; ++i) {
@@ -48,20 +86,36 @@ HWY_INLINE void convolve_tile(const DepthwiseLine& job, size_t first, size_t byt
   }
 }
 
-template <class Math>
-void convolve_line_with(const DepthwiseLine job) {
+HWY_NOINLINE void convolve_skipping_zeros(const DepthwiseLine& job, size_t first, size_t byte,
+                                          size_t lanes) {
+  convolve_tile<SkippingFloatMath, AnyTaps>(job, first, byte, lanes);
+}
+
+template <class Math, class Taps>
+HWY_NOINLINE void convolve_tiles(const DepthwiseLine job) {
   for (size_t first = 0; first < job.positions; first += tile_positions) {
     for (size_t channel = 0; channel < job.channels; channel += word_lanes) {
-      convolve_tile<Math>(job, first, channel * word_bytes,
-                          std::min(word_lanes, job.channels - channel));
+      convolve_tile<Math, Taps>(job, first, channel * word_bytes,
+                                std::min(word_lanes, job.channels - channel));
     }
   }
 }
 
+template <class Math>
+void convolve_line_with(const DepthwiseLine& job) {
+  if (job.taps == 3 && job.dilation == 1) {
+    if (job.stride == 1) return convolve_tiles<Math, ThreeTaps<1>>(job);
+    if (job.stride == 2) return convolve_tiles<Math, ThreeTaps<2>>(job);
+  }
+  convolve_tiles<Math, AnyTaps>(job);
+}
+
 }  // namespace
 
-void convolve_line(const DepthwiseLine& line, bool is_float) {
-  (is_float ? convolve_line_with<FloatMath> : convolve_line_with<WordMath>)(line);
+void convolve_line(const DepthwiseLine& line, Encoding weights) {
+  if (weights == Encoding::floats) return convolve_line_with<FloatMath>(line);
+  if (weights == Encoding::halves) return convolve_line_with<HalfMath>(line);
+  convolve_tiles<WordMath, AnyTaps>(line);
 }
 
 }  // namespace lacuna::mac::HWY_NAMESPACE
@@ -72,8 +126,8 @@ namespace lacuna::mac {
 
 HWY_EXPORT(convolve_line);
 
-void convolve_line(const DepthwiseLine& line, bool is_float) {
-  HWY_DYNAMIC_DISPATCH(convolve_line)(line, is_float);
+void convolve_line(const DepthwiseLine& line, Encoding weights) {
+  HWY_DYNAMIC_DISPATCH(convolve_line)(line, weights);
 }
 
 }  // namespace lacuna::mac

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "simulator/units/mac/matrices.h"
+#include "simulator/units/mac/staging.h"
 
 namespace lacuna::mac {
 
@@ -16,16 +16,19 @@ struct DepthwiseLine {
   size_t channels = 0;
   /// Where each line that the kernel covers starts. It reaches for whole tiles and vectors.
   std::span<uint8_t* const> lines;
-  size_t taps_across = 0;
-  size_t tap_step_bytes = 0;
-  size_t position_step_bytes = 0;
+  size_t pixel_bytes = 0;
+  /// Along a line.
+  size_t taps = 0;
+  size_t dilation = 1;
+  size_t stride = 1;
   /// A row for each tap of those lines.
   Rows weights;
   Rows start;
   Rows sums;
 };
 
-/// The operands are in the wide encoding.
-void convolve_line(const DepthwiseLine& line, bool is_float);
+/// The activations are in the wide encoding. So are the weights, or, if all values fit in halves,
+/// each is a half with 0 above it, which multiplies faster.
+void convolve_line(const DepthwiseLine& line, Encoding weights);
 
 }  // namespace lacuna::mac

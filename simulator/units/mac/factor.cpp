@@ -7,8 +7,8 @@ namespace lacuna::mac {
 namespace {
 
 // The densities, as divisors, at which walking indices and a dense kernel take about as long.
-constexpr uint64_t float_break_even = 8;
-constexpr uint64_t integer_break_even = 24;
+constexpr uint64_t float_break_even = 4;
+constexpr uint64_t integer_break_even = 16;
 constexpr uint64_t both_sparse_break_even = 48;
 
 /// Expanding is justified at any density if it takes no more than this, and is faster.
@@ -28,13 +28,22 @@ struct Expansion {
 
 }  // namespace
 
+template <typename Derive>
+std::shared_ptr<const SparseLists> Factor::lists(uint32_t variant, Derive derive) const {
+  // Windows depend on the kernel's size too, which the cache's key does not hold.
+  if (job_.convolution && role_ == Role::activations)
+    return std::make_shared<SparseLists>(derive());
+  return cached<SparseLists>(variant, derive);
+}
+
 Factor Factor::weights(DerivedCache& cache, const Job& job, const Operand& w) {
   return {cache, job, w, Role::weights, job.kernels == 1 ? never : break_even(job)};
 }
 
 Factor Factor::activations(DerivedCache& cache, const Job& job, const Operand& x,
                            const Factor& weights) {
-  uint64_t sparse_below = break_even(job);
+  // Activations seldom stay in the cache, so sorting them has to pay off at once.
+  uint64_t sparse_below = 2 * break_even(job);
   if (bytes_of(x.type(), x.shape().elements()) <= harmless_expansion_bytes) {
     if (weights.sparse() != nullptr) sparse_below = both_sparse_break_even;
     if (job.positions < least_sparse_positions) sparse_below = never;
@@ -56,13 +65,13 @@ Factor::Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role
       count_nonzero(operand.image) >= operand.shape().elements() / sparse_below) {
     return;
   }
-  if (role == Role::weights) {
-    sparse_ = cached<SparseColumns>(0, [&] { return sparse_weights(operand.image, job); });
-  } else if (job.convolution) {
-    sparse_ = std::make_shared<SparseColumns>(sparse_activations(operand.image, job));
-  } else {
-    sparse_ = cached<SparseColumns>(0, [&] { return sparse_activations(operand.image, job); });
-  }
+  sparse_ = lists(0, [&] {
+    return (role == Role::weights ? weight_columns : activation_columns)(operand.image, job);
+  });
+}
+
+std::shared_ptr<const SparseLists> Factor::sparse_rows() const {
+  return lists(1, [&] { return rows_from_columns(*sparse_, job_, rows()); });
 }
 
 Matrices Factor::make_dense() {

@@ -4,7 +4,7 @@
 
 #include "simulator/memory/derived_cache.h"
 #include "simulator/units/mac/matrices.h"
-#include "simulator/units/mac/sparse_columns.h"
+#include "simulator/units/mac/sparse_lists.h"
 
 namespace lacuna::mac {
 
@@ -20,8 +20,9 @@ class Factor {
   /// Whether it is a compressed `csc` image, whose zeros the chip skips.
   bool is_compressed() const { return is_compressed_; }
 
-  /// Null unless the values are too few to justify `dense`.
-  const SparseColumns* sparse() const { return sparse_.get(); }
+  /// Its columns, if the values are too few to justify `dense`, or else null.
+  const SparseLists* sparse() const { return sparse_.get(); }
+  std::shared_ptr<const SparseLists> sparse_rows() const;
   /// Expands or copies the operand on the first call, if it has to. Not for several threads.
   const Matrices& dense() {
     if (!dense_) dense_ = make_dense();
@@ -49,6 +50,8 @@ class Factor {
   Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role role,
          uint64_t sparse_below);
 
+  template <typename Derive>
+  std::shared_ptr<const SparseLists> lists(uint32_t variant, Derive derive) const;
   Matrices make_dense();
 
   DerivedCache& cache_;
@@ -56,7 +59,7 @@ class Factor {
   const Operand& operand_;
   Role role_;
   bool is_compressed_;
-  std::shared_ptr<const SparseColumns> sparse_;
+  std::shared_ptr<const SparseLists> sparse_;
   std::optional<Matrices> dense_;
   std::shared_ptr<const void> dense_storage_;
 };

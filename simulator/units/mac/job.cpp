@@ -2,6 +2,7 @@
 
 #include "isa/abi.h"
 #include "isa/error.h"
+#include "simulator/units/checks.h"
 
 namespace lacuna::mac {
 namespace {
@@ -14,10 +15,6 @@ void check_formats(const Operand& y, const Operand& x, const Operand& w, const O
   }
   if (w.format() == FormatKind::rle) w.refuse_format("dense, csc or nm, as the weights of spmac");
   for (const Operand* factor : {&x, &w}) {
-    if (factor->descriptor.has(Descriptor::transposed)) {
-      fail("{} is transposed, which only csc_load can read; load it into another csc tensor first",
-           to_string(*factor));
-    }
     if (w.shape().rank == 3 && factor->descriptor.is_packed()) {
       factor->refuse_format("dense in a batched product, which weights of three axes ask for");
     }
@@ -141,9 +138,7 @@ Job plan_job(const Operand& y, const Operand& x, const Operand& w, const Operand
   }
   Job job = w.shape().rank == 4 ? plan_convolution(y, x, w) : plan_product(y, x, w);
   job.is_float = is_float(x.type());
-  if (bias != nullptr && !can_broadcast(bias->shape(), y.shape())) {
-    fail("the bias {} cannot be broadcast to {}", to_string(*bias), to_string(y));
-  }
+  if (bias != nullptr) broadcastable_view(*bias, y);
   // Only a packed tensor or a view that repeats elements can be this long.
   if (y.shape().elements() != 0 && job.depth > abi::max_tensor_bytes / job.products) {
     fail("{} makes {} sums of {} terms for each position, but the limit is {} terms in all",

@@ -54,6 +54,11 @@ struct Matrices {
 struct Results {
   Matrices sums;
   std::optional<Matrices> start;
+
+  /// Its data is null if there is no start.
+  Rows start_at(size_t product, size_t position = 0, size_t kernel = 0) const {
+    return start ? start->at(product, position, kernel) : Rows{};
+  }
 };
 
 enum class Role : uint8_t { activations, weights, results };

@@ -43,11 +43,11 @@ struct Norms {
     std::vector<int64_t> squares;
     for (size_t product = 0; product < job.products; ++product) {
       squares.assign(factor.rows(), 0);
-      if (const SparseColumns* sparse = factor.sparse()) {
+      if (const SparseLists* sparse = factor.sparse()) {
         const size_t end = sparse->starts[(product + 1) * job.depth];
         for (size_t at = sparse->starts[product * job.depth]; at < end; ++at) {
           const int64_t value = static_cast<int32_t>(sparse->values[at]);
-          squares[sparse->rows[at]] += value * value;
+          squares[sparse->indices[at]] += value * value;
         }
       } else {
         add_squares(squares.data(), job, product, factor, stage);
@@ -155,10 +155,9 @@ class OverflowFinder {
     }
   }
 
-  static void add_column(int64_t* sums, const SparseColumns& sparse, size_t column,
-                         int64_t factor) {
+  static void add_column(int64_t* sums, const SparseLists& sparse, size_t column, int64_t factor) {
     for (size_t at = sparse.starts[column]; at < sparse.starts[column + 1]; ++at) {
-      sums[sparse.rows[at]] += factor * static_cast<int32_t>(sparse.values[at]);
+      sums[sparse.indices[at]] += factor * static_cast<int32_t>(sparse.values[at]);
     }
   }
 
@@ -184,11 +183,11 @@ class OverflowFinder {
   }
 
   void check_both_sparse(size_t product) {
-    const SparseColumns& x = *x_.sparse();
+    const SparseLists& x = *x_.sparse();
     std::vector<int64_t> sums(job_.positions * job_.kernels);
     for (size_t column = product * job_.depth; column < (product + 1) * job_.depth; ++column) {
       for (size_t at = x.starts[column]; at < x.starts[column + 1]; ++at) {
-        add_column(&sums[x.rows[at] * job_.kernels], *w_.sparse(), column,
+        add_column(&sums[x.indices[at] * job_.kernels], *w_.sparse(), column,
                    static_cast<int32_t>(x.values[at]));
       }
     }

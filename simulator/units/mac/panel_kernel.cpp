@@ -75,7 +75,8 @@ class Tile {
         const Vector activation = broadcast_word(d, activations[row]);
 #pragma unroll
         for (size_t i = 0; i < vectors; ++i) {
-          sums_[row][i] = Math::add_products(sums_[row][i], activation, weights[i]);
+          sums_[row * vectors + i] =
+              Math::add_products(sums_[row * vectors + i], activation, weights[i]);
         }
       }
       activations.data += word_bytes;
@@ -83,16 +84,7 @@ class Tile {
     } while (panel != end);
   }
 
-  /// NaN survives addition, so one test serves the tile. Opposite infinities raise a false alarm.
-  HWY_INLINE bool may_hold_nan() {
-    Vector totals[vectors];
-    for_each_sum([&](size_t row, size_t byte, Vector& sum, auto) HWY_ATTR {
-      Vector& total = totals[byte / vector_bytes];
-      total = row == 0 ? sum : hn::Add(total, sum);
-    });
-    for (size_t i = 1; i < vectors; ++i) totals[0] = hn::Add(totals[0], totals[i]);
-    return !hn::AllFalse(d, hn::IsNaN(totals[0]));
-  }
+  HWY_INLINE bool needs_redoing() const { return may_hold_nan(sums_); }
 
   HWY_INLINE void store(Rows destination) {
     destination = destination.from(first_row_);
@@ -110,13 +102,13 @@ class Tile {
     for (size_t row = 0; row < rows; ++row) {
 #pragma unroll
       for (size_t i = 0; i + 1 < vectors; ++i) {
-        visit(row, i * vector_bytes, sums_[row][i], AllLanes{});
+        visit(row, i * vector_bytes, sums_[row * vectors + i], AllLanes{});
       }
-      visit(row, (vectors - 1) * vector_bytes, sums_[row][vectors - 1], last_lanes_);
+      visit(row, (vectors - 1) * vector_bytes, sums_[(row + 1) * vectors - 1], last_lanes_);
     }
   }
 
-  Vector sums_[rows][vectors];
+  Vector sums_[rows * vectors];
   size_t first_row_;
   Count last_lanes_;
 };
@@ -132,7 +124,7 @@ HWY_NOINLINE size_t multiply_tiles(const PanelProduct& shared_job, size_t row) {
     if constexpr (Math::is_float) {
       tile.add_rows(job.start);
       tile.add_products(job);
-      if (tile.may_hold_nan()) [[unlikely]] {
+      if (tile.needs_redoing()) [[unlikely]] {
         multiply_skipping_zeros(shared_job, {row, row + rows});
         continue;
       }

@@ -43,17 +43,20 @@ void Placement::place_csc(const Job& job, MacGrid grid, Factor& w, bool by_colum
     if (by_column && weights != 0) shares_.push_back({multiplier, column, weights});
   };
 
-  const SparseColumns* const sparse = w.sparse();
+  const SparseLists* const sparse = w.sparse();
   Buffer<uint32_t> counts(sparse != nullptr ? 0 : job.depth);
   for (size_t product = 0; product < job.products; ++product) {
     const uint32_t first_kernel = product * job.kernels;
     const size_t first_column = product * job.depth;
     if (sparse != nullptr) {
+      Buffer<uint32_t> slaves(job.kernels);
+      for (uint32_t kernel = 0; kernel < job.kernels; ++kernel) {
+        slaves[kernel] = (first_kernel + kernel) % grid.rows * columns;
+      }
       for (uint32_t index = 0; index < job.depth; ++index) {
-        const Span values = sparse->column(first_column + index);
+        const Span values = sparse->list(first_column + index);
         for (size_t at = values.begin; at < values.end; ++at) {
-          place((first_kernel + sparse->rows[at]) % grid.rows * columns + index % columns,
-                first_column + index, 1);
+          place(slaves[sparse->indices[at]] + index % columns, first_column + index, 1);
         }
       }
       continue;

@@ -11,7 +11,6 @@ namespace {
 class Destination {
  public:
   Destination(const Job& job, const Operand& y, const Operand* bias) : y_(y.view()), sums_(y_) {
-    sums_.zero = 0;
     auto matrices = as_matrices(sums_, job, Role::results);
     if (!matrices) {
       copy_.resize(bytes_of(y_.type, y_.shape.elements()));
@@ -20,24 +19,14 @@ class Destination {
     }
     results_.sums = *matrices;
     if (bias == nullptr) return;
-    bias_ = broadcast(bias->view(), y_.shape);
-    results_.start = as_matrices(*bias_, job, Role::results);
-    if (!results_.start) start_in_place();
+    const View start = broadcast(bias->view(), y_.shape);
+    results_.start = as_matrices(start, job, Role::results);
+    if (results_.start) return;
+    copy_elements(sums_, start);
+    results_.start = results_.sums;
   }
 
   const Results& results() const { return results_; }
-
-  /// Makes the sums hold what they start from.
-  const Matrices& start_in_place() {
-    if (!bias_) {
-      fill_with_zero(sums_);
-    } else if (bias_->data != sums_.data) {
-      copy_elements(sums_, *bias_);
-    }
-    bias_ = sums_;
-    results_.start = results_.sums;
-    return results_.sums;
-  }
 
   void finish() const {
     if (!copy_.empty()) copy_elements(y_, sums_);
@@ -46,7 +35,6 @@ class Destination {
  private:
   View y_;
   View sums_;
-  std::optional<View> bias_;
   Bytes copy_;
   Results results_;
 };
@@ -67,10 +55,11 @@ MacWork multiply(UnitContext& context, const Operand& y, const Operand& activati
     work.overflowed_sums = count_overflows(job, x, w, results.start);
   }
   if (work.effectual_macs == 0) {
-    finish_sums(job, destination.start_in_place());
+    multiply_nothing(job, results);
+  } else if (suits_bands(job, x, w)) {
+    multiply_bands(context.threads, job, x, w, results);
   } else if (x.sparse() != nullptr || w.sparse() != nullptr) {
-    multiply_sparse(context.threads, job, x, w, destination.start_in_place());
-    finish_sums(job, results.sums);
+    multiply_columns(job, x, w, results);
   } else if (suits_depthwise(job)) {
     convolve_depthwise(context.threads, job, x, w, results);
   } else {

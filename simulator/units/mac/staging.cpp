@@ -71,26 +71,41 @@ HWY_INLINE hn::Vec<D> load_quartets(D d, const uint8_t* const* rows, size_t byte
   }
 }
 
-/// Transposes up to a vector's worth of rows. The loads move the 128-bit blocks into place, so only
-/// the cheap shuffles within blocks remain.
-template <typename Count>
-HWY_INLINE void transpose_band(Rows to, Rows from, size_t rows, Count lanes, size_t words) {
+/// Transposes `quartets` times four words of the rows. The loads move the 128-bit blocks into
+/// place, so only the cheap shuffles within blocks remain.
+template <size_t quartets, typename Count>
+HWY_INLINE void transpose_quartets(Rows to, const uint8_t* const* rows, size_t word, Count lanes) {
   const WordTag d;
-  const uint8_t* sources[word_lanes];
-  for (size_t row = 0; row < word_lanes; ++row) sources[row] = from[std::min(row, rows - 1)];
-  for (size_t next = 0; next < words; next += 4) {
-    const size_t word = std::min(next, words - 4);
-    hn::Vec<WordTag> lines[4];
-    for (size_t i = 0; i < 4; ++i) lines[i] = load_quartets(d, sources + i, word * word_bytes);
-    const auto low_even = hn::InterleaveLower(d, lines[0], lines[2]);
-    const auto low_odd = hn::InterleaveLower(d, lines[1], lines[3]);
-    const auto high_even = hn::InterleaveUpper(d, lines[0], lines[2]);
-    const auto high_odd = hn::InterleaveUpper(d, lines[1], lines[3]);
-    store_lanes(hn::InterleaveLower(d, low_even, low_odd), to[word], lanes);
-    store_lanes(hn::InterleaveUpper(d, low_even, low_odd), to[word + 1], lanes);
-    store_lanes(hn::InterleaveLower(d, high_even, high_odd), to[word + 2], lanes);
-    store_lanes(hn::InterleaveUpper(d, high_even, high_odd), to[word + 3], lanes);
+  Words lines[quartets][4];
+  // Row by row, because rows that lie a multiple of 4 KiB apart evict one another.
+  for (size_t i = 0; i < 4; ++i) {
+    for (size_t quartet = 0; quartet < quartets; ++quartet) {
+      lines[quartet][i] = load_quartets(d, rows + i, (word + 4 * quartet) * word_bytes);
+    }
   }
+  for (const auto& line : lines) {
+    const auto low_even = hn::InterleaveLower(d, line[0], line[2]);
+    const auto low_odd = hn::InterleaveLower(d, line[1], line[3]);
+    const auto high_even = hn::InterleaveUpper(d, line[0], line[2]);
+    const auto high_odd = hn::InterleaveUpper(d, line[1], line[3]);
+    store_lanes(hn::InterleaveLower(d, low_even, low_odd), to[word++], lanes);
+    store_lanes(hn::InterleaveUpper(d, low_even, low_odd), to[word++], lanes);
+    store_lanes(hn::InterleaveLower(d, high_even, high_odd), to[word++], lanes);
+    store_lanes(hn::InterleaveUpper(d, high_even, high_odd), to[word++], lanes);
+  }
+}
+
+/// Transposes up to a vector's worth of rows, of four words or more.
+template <typename Count>
+HWY_INLINE void transpose_band(Rows to, Rows from, Count lanes, size_t words) {
+  const uint8_t* rows[word_lanes];
+  for (size_t row = 0; row < word_lanes; ++row)
+    rows[row] = from[std::min(row, lane_count(lanes) - 1)];
+  size_t word = 0;
+  for (; word + word_lanes <= words; word += word_lanes) {
+    transpose_quartets<word_lanes / 4>(to, rows, word, lanes);
+  }
+  for (; word < words; word += 4) transpose_quartets<1>(to, rows, std::min(word, words - 4), lanes);
 }
 
 }  // namespace
@@ -129,7 +144,7 @@ void transpose_words(Rows to, Rows from, size_t rows, size_t words) {
     return;
   }
   for_each_vector(WordTag(), rows, [&](size_t row, auto lanes) HWY_ATTR {
-    transpose_band(to.from(0, row * word_bytes), from.from(row), lane_count(lanes), lanes, words);
+    transpose_band(to.from(0, row * word_bytes), from.from(row), lanes, words);
   });
 }
 

@@ -31,7 +31,14 @@ HWY_INLINE void copy_in_pieces(Rows to, Rows from, size_t rows, size_t bytes) {
 
 template <size_t piece = hn::MaxLanes(ByteTag())>
 HWY_INLINE void copy_rows(Rows to, Rows from, size_t rows, size_t bytes) {
-  if constexpr (piece > 1) {
+  if constexpr (HWY_TARGET == HWY_AVX3_DL) {
+    if (bytes <= piece) {
+      for (size_t row = 0; row < rows; ++row) {
+        store_lanes(load_lanes(ByteTag(), from[row], bytes), to[row], bytes);
+      }
+      return;
+    }
+  } else if constexpr (piece > 1) {
     if (bytes < piece) return copy_rows<piece / 2>(to, from, rows, bytes);
   }
   copy_in_pieces<piece>(to, from, rows, bytes);
