@@ -3,7 +3,7 @@ the same work with less for the model to do."""
 
 from functools import partial
 
-from harness import Row, race, repeated
+from bench.harness import Row, race, repeated
 
 PRODUCT = """
 .tensor x, i8[512, 1024], random(seed=1, density=0.5)

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "isa/error.h"
-#include "tests/timing/ticking_machine.h"
+#include "tests/simulator/timing/ticking_machine.h"
 
 namespace lacuna::test {
 namespace {
