@@ -110,7 +110,7 @@ struct Profile {
 
   /// What bounds the program.
   struct Verdict {
-    /// The name of a unit or a stall.
+    /// The name of a unit or a stall, or "dependency".
     std::string_view bound;
     std::string sentence;
     /// The line to look at first.

@@ -17,6 +17,7 @@ using namespace wording;
 
 /// Anything less would not show in a percentage.
 constexpr double least_share = 0.001;
+constexpr double least_file_share = 0.05;
 constexpr size_t max_bars = 8;
 constexpr size_t max_table_rows = 12;
 constexpr size_t max_source_lines = 200;
@@ -255,37 +256,64 @@ class TextReport {
     return notes;
   }
 
+  /// Files other than that of the line to look at are summed up in a row if they cost little.
   void write_source() {
-    if (profile_.lines.empty()) return;
+    std::vector<Tally> file_totals(profile_.files.size());
+    for (const Profile::Line& line : profile_.lines) file_totals[line.id.file] += line.tally;
+    const auto is_minor = [&](uint32_t file) {
+      return file != profile_.verdict.line->file &&
+             share(file_totals[file].cycles(), total_.cycles()) < least_file_share;
+    };
+
     Table table(">>>><");
     std::optional<LineId> previous;
-    for (const auto& [id, text, line] : list_source(profile_, max_source_lines)) {
-      if (!previous || previous->file != id.file) {
+    for (const ListedLine& line : list_source(profile_, max_source_lines)) {
+      if (is_minor(line.id.file)) continue;
+      if (!previous || previous->file != line.id.file) {
         if (previous) table.add({});
-        const std::string& path = profile_.files[id.file].path;
-        table.add_heading(
-            {"count", "cycles", "share", "line", path.empty() ? "(no source)" : path});
-      } else if (previous->line + 1 != id.line) {
+        table.add_heading({"count", "cycles", "share", "line", title_of(line.id.file)});
+      } else if (previous->line + 1 != line.id.line) {
         table.add({"", "", "", {"...", Style::dim}});
       }
-      previous = id;
-      const Table::Cell number(std::to_string(id.line), Style::dim);
-      if (line == nullptr) {
-        table.add({"", "", "", number, {std::string(text), Style::dim}});
-        continue;
-      }
-      const Table::Cell part = cycle_share(line->tally);
-      table.add({grouped(line->tally.instructions),
-                 grouped(line->tally.cycles()),
-                 part,
-                 number,
-                 {std::string(text), part.style}});
-      const std::string indentation(text.substr(0, text.find_first_not_of(" \t")));
-      for (const std::string& note : notes_on(*line)) {
-        table.add({"", "", "", "", {fmt::format("{}^ {}", indentation, note), Style::cyan}});
-      }
+      previous = line.id;
+      add_line(table, line);
     }
-    write_table(table, max_source_lines, profile_.lines.size());
+    for (uint32_t file = 0; file < file_totals.size(); ++file) {
+      if (!is_minor(file)) continue;
+      const Tally& tally = file_totals[file];
+      table.add({grouped(tally.instructions),
+                 grouped(tally.cycles()),
+                 cycle_share(tally),
+                 "",
+                 {fmt::format("(all of {})", title_of(file)), Style::dim}});
+    }
+    if (table.rows() != 0) write_table(table, max_source_lines, profile_.lines.size());
+  }
+
+  /// An absolute path is seldom the user's own choice, and says little.
+  std::string_view title_of(uint32_t file) const {
+    const std::string_view path = profile_.files[file].path;
+    if (path.empty()) return "the code without source";
+    return path.starts_with('/') ? path.substr(path.rfind('/') + 1) : path;
+  }
+
+  void add_line(Table& table, const ListedLine& listed) const {
+    const auto& [id, text, line] = listed;
+    const Table::Cell number(std::to_string(id.line), Style::dim);
+    if (line == nullptr) {
+      table.add({"", "", "", number, {std::string(text), Style::dim}});
+      return;
+    }
+    const Table::Cell part = cycle_share(line->tally);
+    table.add({grouped(line->tally.instructions),
+               grouped(line->tally.cycles()),
+               part,
+               number,
+               {std::string(text), part.style}});
+    const std::string_view indentation = text.substr(0, text.find_first_not_of(" \t"));
+    for (const std::string& note : notes_on(*line)) {
+      table.add({"", "", "", "", {fmt::format("{}^ {}", indentation, note), Style::cyan}});
+    }
   }
 
   const Profile& profile_;

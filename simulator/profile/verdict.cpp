@@ -17,6 +17,8 @@ using wording::percent;
 
 /// A resource that is needed for more of the run than this has little to gain from overlap.
 constexpr double saturated = 0.8;
+/// If every resource is needed for less than this, none is the bound.
+constexpr double binding = 0.5;
 /// A smaller waste is not worth a sentence.
 constexpr double notable = 0.25;
 
@@ -32,10 +34,9 @@ const Profile::Line& line_with_most(const Profile& profile, const Measure& measu
                                    [&](const Profile::Line& line) { return measure(line.tally); });
 }
 
-/// Why a unit that bounds the program is idle nonetheless, if it is.
+/// What the unit waits for most, if that matters.
 std::string idleness(const Profile& profile, Unit unit) {
   const Tally& total = profile.total;
-  if (share(total.computing[unit], total.cycles()) >= saturated) return "";
   const auto idle = [unit](const Tally& tally) {
     return tally.busy[unit] != 0 ? tally.waits.total() : 0;
   };
@@ -60,28 +61,46 @@ std::string mac_waste(const Profile& profile) {
                      percent(zeros));
 }
 
+Profile::Verdict blame_dependencies(std::string_view busiest, double busy, std::string_view remark,
+                                    LineId line) {
+  return {wait_names[static_cast<size_t>(Wait::dependency)],
+          fmt::format("Bound by instructions that wait for one another: even {} is needed in only "
+                      "{} of the cycles{}.",
+                      busiest, percent(busy), remark),
+          line};
+}
+
 Profile::Verdict blame_unit(const Profile& profile, Unit unit) {
-  std::string remark = idleness(profile, unit);
+  const std::string_view title = unit_titles[static_cast<size_t>(unit)];
+  const double busy = share(profile.total.computing[unit], profile.total.cycles());
+  const LineId line =
+      line_with_most(profile, [unit](const Tally& tally) { return tally.computing[unit]; }).id;
+  std::string remark = busy < saturated ? idleness(profile, unit) : "";
+  if (busy < binding) return blame_dependencies(title, busy, remark, line);
   if (remark.empty() && unit == Unit::mac) remark = mac_waste(profile);
-  return {
-      name_of(unit),
-      fmt::format("Bound by {}, which computes in {} of the cycles{}.",
-                  unit_titles[static_cast<size_t>(unit)],
-                  percent(share(profile.total.computing[unit], profile.total.cycles())), remark),
-      line_with_most(profile, [unit](const Tally& tally) { return tally.computing[unit]; }).id};
+  return {name_of(unit),
+          fmt::format("Bound by {}, which computes in {} of the cycles{}.", title, percent(busy),
+                      remark),
+          line};
 }
 
 Profile::Verdict blame_channel(const Profile& profile) {
   const Profile::Line& line = line_with_most(profile, &Tally::dram_bytes);
   const double busy = share(profile.channel_cycles, profile.total.cycles());
+  if (busy < binding) {
+    return blame_dependencies("the DRAM channel", busy, ", so overlap transfers with computing",
+                              line.id);
+  }
   const double payload = share(profile.total.dram_bytes(),
                                profile.channel_cycles * profile.machine.dram.bytes_per_cycle);
-  const std::string_view advice =
-      line.tally.busy[Unit::mac] != 0
-          ? "the MAC array works from main memory, so tile into the scratchpad"
-      : payload < 0.5    ? "short runs waste most of each burst, so move longer ones"
-      : busy < saturated ? "overlap transfers with computing, or move fewer bytes"
-                         : "compress or reuse what is moved";
+  std::string_view advice = "compress or reuse what is moved";
+  if (line.tally.busy[Unit::mac] != 0) {
+    advice = "the MAC array works from main memory, so tile into the scratchpad";
+  } else if (payload < 1 - notable) {
+    advice = "short runs waste much of each burst, so move longer ones";
+  } else if (busy < saturated) {
+    advice = "overlap transfers with computing, or move fewer bytes";
+  }
   return {stall_names[static_cast<size_t>(Stall::dram_bandwidth)],
           fmt::format("Bound by the DRAM channel, which is busy in {} of the cycles: {}.",
                       percent(busy), advice),
@@ -116,7 +135,7 @@ std::string describe(const Profile& profile, const Profile::Awaited& awaited,
   const std::string place = awaited.line.file == readers_file
                                 ? fmt::format("line {}", awaited.line.line)
                                 : profile.place_of(awaited.line);
-  return (awaited.tensor.empty() ? "" : awaited.tensor + " from ") + place;
+  return (awaited.tensor.empty() ? "the result of " : awaited.tensor + " from ") + place;
 }
 
 Profile::Verdict judge(const Profile& profile) {

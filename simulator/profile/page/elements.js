@@ -32,7 +32,7 @@ const saved = (macs, kind) => Math.max(0, 1 - macs[kind] / macs.dense);
 const dramBytes = (part) => (part.bytes.dram_read ?? 0) + (part.bytes.dram_written ?? 0);
 
 const stallColours = {
-  dram_bandwidth: "dram", dram_latency: "stall", unit_latency: "stall",
+  dram_bandwidth: "dram", dram_latency: "stall", dependency: "stall", unit_latency: "stall",
   scratchpad_bandwidth: "scratchpad", bank_conflicts: "scratchpad",
 };
 const colourOf = (name) => `var(--${stallColours[name] ?? name})`;

@@ -88,7 +88,7 @@ function notesOn(line) {
   return [
     phrase("stalled", byAmount(line.cycles.stalls).map(([name, cycles]) => [cycles, " on " + spaced(name)])),
     phrase("waited", [
-      ...line.awaited.map((wait) => [wait.cycles, " for ", wait.tensor && `${wait.tensor} from `, linkTo(wait, line.file)]),
+      ...line.awaited.map((wait) => [wait.cycles, " for ", wait.tensor ? `${wait.tensor} from ` : "the result of ", linkTo(wait, line.file)]),
       [line.waits.queue, " for its turn in the instruction queue"],
       [line.waits.channel, " for the DRAM channel"],
     ]),

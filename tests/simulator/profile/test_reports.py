@@ -127,6 +127,15 @@ def test_a_long_listing_keeps_the_costliest_lines(lacuna):
     assert "and 702 more" in text
 
 
+def test_a_cheap_included_file_takes_one_row(lacuna):
+    lacuna.write("cheap.inc", "xori t0, t0, 1\nnop\n")
+    program = '_start: li t1, TURNS\n1: addi t1, t1, -1\nbnez t1, 1b\n.include "cheap.inc"\nhalt'
+    assert "xori t0" in lacuna.run(program, "-DTURNS=1", command="profile").stdout
+    text = lacuna.run(program, "-DTURNS=100", command="profile").stdout
+    assert "xori t0" not in text
+    assert re.search(r"2 +2 +0.7% +\(all of .*cheap.inc\)", text)
+
+
 @pytest.mark.parametrize(
     ("body", "bound", "remark"),
     [
@@ -140,6 +149,7 @@ def test_a_long_listing_keeps_the_costliest_lines(lacuna):
         ("tindex m3, m0, x0, 0; vabs m3, m3", "dram_latency", "fewer and larger"),
         ("tindex m3, m1, x0, 0; count.nz t0, m3", "unit_latency", "larger tensors"),
         ("vadd m2, m2, m2", "vector", "vector unit"),
+        ("copy m1, m0; vabs m1, m1; copy m1, m0; spmac m2, m1, m1", "dependency", "one another"),
     ],
 )
 def test_the_verdict(lacuna, body, bound, remark):
