@@ -2,7 +2,6 @@
 
 #include <list>
 
-#include "assembler/tensor_files/format_grammar.h"
 #include "isa/files.h"
 #include "isa/host_target.h"
 #include "simulator/debug/checker.h"
@@ -12,18 +11,11 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/debugger.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/workload_options.h"
 #include "tools/library/state_text.h"
 
 namespace lacuna::cli {
 namespace {
-
-WorkloadOptions workload_options(const RunOptions& options) {
-  WorkloadOptions result{.assembly = options.assembly,
-                         .machine = load_machine(options.machine.machine, options.machine.settings),
-                         .prune = options.model.prune};
-  if (!options.model.weights.empty()) result.weights = parse_format(options.model.weights);
-  return result;
-}
 
 /// One run. Whatever can be refused is refused on construction, before the user has waited.
 class Run {
@@ -62,7 +54,8 @@ class Run {
     OutputFile file;
     std::string (*render)(const Profile&);
 
-    Report(const std::string& path, std::string (*render)(const Profile&)) : file(path), render(render) {}
+    Report(const std::string& path, std::string (*render)(const Profile&))
+        : file(path), render(render) {}
   };
 
   void add_report(const std::string& path, std::string (*render)(const Profile&)) {
@@ -73,7 +66,8 @@ class Run {
     Terminal terminal(machine_);
     std::optional<Checker> checker;
     if (options_.check) {
-      checker.emplace(machine_.core(), [&](const std::string& finding) { terminal.print_error(finding); });
+      checker.emplace(machine_.core(),
+                      [&](const std::string& finding) { terminal.print_error(finding); });
     }
     int status = exit_trap;
     try {
@@ -86,18 +80,21 @@ class Run {
                                        checker->findings() == 1 ? "" : "s"));
       if (status == 0) status = exit_trap;
     }
-    if (options_.print_profile || was_interrupted_ || !options_.printed.empty()) terminal.finish_line();
+    if (options_.print_profile || was_interrupted_ || !options_.printed.empty())
+      terminal.finish_line();
     return status;
   }
 
   int drive(Terminal& terminal) {
     const auto poll = [&] { return terminal.poll(); };
-    if ((options_.gdb_port || options_.start_gdb) && debug(workload_, machine_, options_, poll) == gdb::Ending::killed) {
+    if ((options_.gdb_port || options_.start_gdb) &&
+        debug(workload_, machine_, options_, poll) == gdb::Ending::killed) {
       return options_.start_gdb ? 0 : exit_interrupted;
     }
     if ((log_ ? log_->run(poll) : machine_.run(poll)) == Stop::exited) return *machine_.exit_code();
     was_interrupted_ = true;
-    terminal.print_error("\n" + report_at_instruction(machine_.core(), "interrupted", "the program was here"));
+    terminal.print_error(
+        "\n" + report_at_instruction(machine_.core(), "interrupted", "the program was here"));
     return exit_interrupted;
   }
 
@@ -106,7 +103,8 @@ class Run {
       const DeclaredTensor& tensor = workload_.tensor(name);
       write_tensor_file(path, tensor.descriptor, tensor.format, machine_.storage(tensor));
     }
-    for (const std::string& name : options_.printed) fmt::print("{}", value_text(workload_, machine_, name));
+    for (const std::string& name : options_.printed)
+      fmt::print("{}", value_text(workload_, machine_, name));
   }
 
   void report(int status) {
@@ -120,7 +118,8 @@ class Run {
       for (Report& report : reports_) report.file.commit();
       if (options_.print_profile) fmt::print("{}", to_text(profile, wants_colour()));
       // For `run`, standard output is the program's alone.
-      if (prints_profile && !options_.print_profile) fmt::print(stderr, "{}", to_text(profile, false));
+      if (prints_profile && !options_.print_profile)
+        fmt::print(stderr, "{}", to_text(profile, false));
     }
     std::fflush(stdout);
     if (!prints_profile && machine_.exit_code()) fmt::print(stderr, "{}", machine_.summary());

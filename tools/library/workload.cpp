@@ -5,7 +5,6 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "isa/files.h"
-#include "tools/onnx/compiler.h"
 
 namespace lacuna {
 namespace {
@@ -15,10 +14,13 @@ namespace fs = llvm::sys::fs;
 bool is_linked_program(const std::string& file) {
   llvm::file_magic magic;
   return fs::is_regular_file(file) && !llvm::identify_magic(file, magic) &&
-         (magic == llvm::file_magic::elf_executable || magic == llvm::file_magic::elf_shared_object);
+         (magic == llvm::file_magic::elf_executable ||
+          magic == llvm::file_magic::elf_shared_object);
 }
 
-bool is_model(const std::string& file) { return llvm::StringRef(file).ends_with_insensitive(".onnx"); }
+bool is_model(const std::string& file) {
+  return llvm::StringRef(file).ends_with_insensitive(".onnx");
+}
 
 }  // namespace
 
@@ -48,12 +50,20 @@ void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions o
   program_ = std::make_shared<Program>(std::move(assembly.elf));
 }
 
+CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options) {
+  OnnxOptions onnx{.definitions = options.assembly.definitions,
+                   .weights = options.weights,
+                   .prune = options.prune};
+  for (const auto& [name, file] : options.assembly.inputs)
+    onnx.inputs[name] = read_tensor_file(file);
+  return compile_onnx(model_file, options.machine, onnx);
+}
+
 void Workload::compile(const std::string& model_file, const WorkloadOptions& options) {
-  OnnxOptions onnx{.definitions = options.assembly.definitions, .weights = options.weights, .prune = options.prune};
-  for (const auto& [name, file] : options.assembly.inputs) onnx.inputs[name] = read_tensor_file(file);
-  const CompiledModel model = compile_onnx(model_file, options.machine, onnx);
+  const CompiledModel model = compile_model(model_file, options);
   for (const auto* ports : {&model.inputs, &model.outputs}) {
-    for (const CompiledModel::Port& port : *ports) tensor_names_[port.onnx_name] = model.tensor_for(port.onnx_name);
+    for (const CompiledModel::Port& port : *ports)
+      tensor_names_[port.onnx_name] = model.tensor_for(port.onnx_name);
   }
 
   AssemblyOptions assembly = options.assembly;

@@ -6,6 +6,7 @@
 #include "assembler/assembler.h"
 #include "assembler/tensor_files/host_tensor.h"
 #include "simulator/core/machine.h"
+#include "tools/onnx/compiler.h"
 
 namespace lacuna {
 
@@ -17,6 +18,8 @@ struct WorkloadOptions {
   std::optional<Format> weights;
   bool prune = false;
 };
+
+CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options);
 
 class Workload {
  public:

@@ -39,7 +39,11 @@ struct CompiledModel {
   struct Weights {
     /// Relative to the source file.
     std::string file;
-    DenseTensor values;
+    ElementType type = ElementType::f32;
+    Shape shape;
+    ByteSpan elements;
+    /// Keeps `elements` alive.
+    std::shared_ptr<const void> owner;
   };
 
   std::string source;
