@@ -185,7 +185,7 @@ bool needs_no_conversion(const HostArray& array, const Descriptor& declared) {
 
 void convert(const HostArray& array, const Descriptor& declared, uint8_t* destination) {
   if (needs_no_conversion(array, declared)) {
-    std::ranges::copy(array.elements, destination);
+    std::copy_n(array.elements.data(), array.elements.size(), destination);
     return;
   }
   std::array<double, chunk_elements> chunk;

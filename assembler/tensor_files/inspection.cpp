@@ -123,8 +123,11 @@ std::string to_text(const Inspection& inspection) {
   const Descriptor& declared = inspection.declared;
   std::string text = to_string(declared.type, declared.shape);
   if (declared.zero != 0) text += fmt::format(", zero={}", declared.zero);
+  // Rounding must not make a tensor with values look empty.
+  const double percent =
+      std::min(100 * sparsity(inspection), inspection.nonzero > 0 ? 99.9999 : 100);
   text += fmt::format("\n{} of {} elements are not zero: {:.6g}% sparse\n", inspection.nonzero,
-                      declared.shape.elements(), 100 * sparsity(inspection));
+                      declared.shape.elements(), percent);
   if (const auto& stored = inspection.stored) {
     text += fmt::format("stored as {} in {} bytes\n", stored->format, *stored->bytes);
   }

@@ -119,7 +119,7 @@ void write_storage(const HostTensor& tensor, const Descriptor& declared, const F
     }
   }
   for (size_t tile = 0; tile < images.size(); ++tile) {
-    std::ranges::copy(images[tile], storage.begin() + tile * declared.room_bytes);
+    std::copy_n(images[tile].data(), images[tile].size(), &storage[tile * declared.room_bytes]);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "assembler/tensor_files/tiles.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "isa/abi.h"
@@ -97,7 +98,7 @@ std::vector<Bytes> split_into_tiles(const View& source, const Descriptor& declar
 std::vector<Bytes> split_into_tiles(const SparseTensor& source, const Descriptor& declared,
                                     const Format& format) {
   if (declared.tiles() == 1) {
-    return pack_each(declared, format, [&](const Shape&) -> const SparseTensor& { return source; });
+    return pack_each(declared, format, [&](const Shape& /*shape*/) { return std::cref(source); });
   }
   Buffer<uint32_t> cursors = source.column_starts;
   int64_t first_row = 0;

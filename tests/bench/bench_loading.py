@@ -1,4 +1,4 @@
-"""Reading users' files: the whole of `lacuna pack`, beside reading the file in Python."""
+"""Reading users' files: a whole command, start-up included, beside reading the file in Python."""
 
 import numpy as np
 import scipy.io
@@ -11,18 +11,19 @@ def pack_seconds(bench, name, spec, dtype):
 
 
 def npy(bench, stored, order):
-    """Loads f32[4096, 4096] as a program's input, less the time of a run without it."""
+    """Loads f32[4096, 4096] into a linked program that does nothing."""
     array = np.random.default_rng(1).random((4096, 4096), np.float32)
     path = bench.folder / "a.npy"
     np.save(path, np.asarray(array, stored, order))
-    source = ".tensor t, f32[4096, 4096]\n.text\n_start: halt\n"
-    assert np.array_equal(bench.run(source, inputs={"t": path}, outputs="t")["t"], array)
-    start_up = min(seconds(lambda: bench.run(source)) for _ in range(3))
-    ours, theirs = race(
-        lambda: seconds(lambda: bench.run(source, inputs={"t": path})),
+    bench(
+        "as", bench.write("a.s", ".tensor t, f32[4096, 4096]\n.text\n_start: halt\n"), "-o", "a.elf"
+    )
+    program = bench.folder / "a.elf"
+    assert np.array_equal(bench.run(program, inputs={"t": path}, outputs="t")["t"], array)
+    return race(
+        lambda: seconds(lambda: bench("run", program, "--in", f"t={path}")),
         lambda: seconds(lambda: np.ascontiguousarray(np.load(path), np.float32)),
     )
-    return ours - start_up, theirs
 
 
 def mtx(bench, field):
