@@ -64,7 +64,7 @@ std::string mac_waste(const Profile& profile) {
 Profile::Verdict blame_dependencies(std::string_view busiest, double busy, std::string_view remark,
                                     LineId line) {
   return {wait_names[static_cast<size_t>(Wait::dependency)],
-          fmt::format("Bound by instructions that wait for one another: even {} is needed in only "
+          fmt::format("Instructions wait for one another: even {} is needed in only "
                       "{} of the cycles{}.",
                       busiest, percent(busy), remark),
           line};
@@ -76,7 +76,9 @@ Profile::Verdict blame_unit(const Profile& profile, Unit unit) {
   const LineId line =
       line_with_most(profile, [unit](const Tally& tally) { return tally.computing[unit]; }).id;
   std::string remark = busy < saturated ? idleness(profile, unit) : "";
-  if (busy < binding) return blame_dependencies(title, busy, remark, line);
+  if (share(profile.total.busy[unit], profile.total.cycles()) < binding) {
+    return blame_dependencies(title, busy, remark, line);
+  }
   if (remark.empty() && unit == Unit::mac) remark = mac_waste(profile);
   return {name_of(unit),
           fmt::format("Bound by {}, which computes in {} of the cycles{}.", title, percent(busy),

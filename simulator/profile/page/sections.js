@@ -104,7 +104,7 @@ function sourceRows(line, previous, costliest) {
     previous?.file !== line.file
       ? html("tr", { class: "file" }, html("td", { colspan: 7 }, line.file || "(no source)"))
       : previous.line + 1 !== line.line && html("tr", {}, blank(5), cell("⋮", "faint")),
-    html("tr", { id: anchorOf(line), class: ran ? "" : "faint" },
+    html("tr", { id: anchorOf(line), class: !ran ? "faint" : line.cycles.total < totalCycles / 1000 ? "cold" : "" },
       ran ? [
         cell(grouped(line.instructions)), cell(grouped(line.cycles.total)),
         cell(percent(share(line.cycles.total, totalCycles))), barCell(causesOf(line), costliest),

@@ -149,7 +149,7 @@ def test_a_cheap_included_file_takes_one_row(lacuna):
         ("tindex m3, m0, x0, 0; vabs m3, m3", "dram_latency", "fewer and larger"),
         ("tindex m3, m1, x0, 0; count.nz t0, m3", "unit_latency", "larger tensors"),
         ("vadd m2, m2, m2", "vector", "vector unit"),
-        ("copy m1, m0; vabs m1, m1; copy m1, m0; spmac m2, m1, m1", "dependency", "one another"),
+        ("copy m1, m0; vabs m1, m1; count.nz t0, m1", "dependency", "one another"),
     ],
 )
 def test_the_verdict(lacuna, body, bound, remark):
