@@ -34,19 +34,20 @@ uint32_t lanes_in(Mask mask) {
 
 Mask mask_of(uint64_t bits) { return LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits)); }
 
-/// A copy of a stream with room on both sides, so that vectors can be cut from anywhere in it.
-class PaddedStream {
+/// An image's body, from anywhere in which vectors can be cut.
+class Stream {
  public:
-  static constexpr uint64_t first_bit = 32;
+  static constexpr uint64_t first_bit = 8 * sizeof(RleParameters);
 
-  explicit PaddedStream(ByteSpan stream) : bytes_(stream.size() + sizeof(uint32_t) * (lanes + 3)) {
-    uint8_t* const start = std::fill_n(bytes_.data(), first_bit / 8, 0);
-    std::fill(std::copy_n(stream.data(), stream.size(), start), bytes_.data() + bytes_.size(), 0);
+  explicit Stream(ByteSpan body)
+      : body_(body.data()), tail_start_(body.size() - std::min(body.size(), reach_bytes)) {
+    std::memcpy(tail_.data(), body_ + tail_start_, body.size() - tail_start_);
   }
 
   /// The 32 bits that start at `position` plus each lane's offset, which is less than a vector.
   HWY_INLINE Vector cut(uint64_t position, Vector offsets) const {
-    const uint8_t* const bytes = &bytes_[position / 8];
+    const size_t byte = position / 8;
+    const uint8_t* const bytes = byte < tail_start_ ? body_ + byte : &tail_[byte - tail_start_];
     const Vector starts = Add(offsets, all(position % 8));
     const auto word = IndicesFromVec(tag, hn::ShiftRight<5>(starts));
     const Vector low = TableLookupLanes(load_lanes(tag, bytes), word);
@@ -55,7 +56,13 @@ class PaddedStream {
   }
 
  private:
-  Bytes bytes_;
+  /// How far beyond a pair's start its fields are loaded.
+  static constexpr size_t reach_bytes = sizeof(uint32_t) * (lanes + 2);
+
+  const uint8_t* body_;
+  size_t tail_start_;
+  /// A copy of the end, with room after it.
+  std::array<uint8_t, 2 * reach_bytes> tail_{};
 };
 
 /// Apart from the decoder, so that its members can stay in registers.
@@ -67,7 +74,7 @@ struct alignas(64) HeldPairs {
 template <typename Word>
 class Decoder {
  public:
-  Decoder(ByteSpan stream, RleParameters parameters, const View& destination, HeldPairs& held)
+  Decoder(const Stream& stream, RleParameters parameters, const View& destination, HeldPairs& held)
       : stream_(stream),
         parameters_(parameters),
         pair_bits_(character_bits + parameters.run_bits),
@@ -83,9 +90,9 @@ class Decoder {
 
   /// Whether the stream ends exactly with the last element.
   HWY_INLINE bool decode(uint64_t stream_bits) {
-    const uint64_t end = PaddedStream::first_bit + stream_bits;
+    const uint64_t end = Stream::first_bit + stream_bits;
     const uint32_t step_bits = step_pairs_ * pair_bits_;
-    uint64_t position = PaddedStream::first_bit;
+    uint64_t position = Stream::first_bit;
     while (position < end && missing_ > 0) {
       const Fields plain = fields_at(position, plain_offsets_);
       if (AllFalse(tag, is_preset(plain.characters)) && position + step_bits <= end) {
@@ -96,7 +103,9 @@ class Decoder {
       }
     }
     if (position != end || missing_ != 0) return false;
-    write_held();
+    for (uint32_t lane = 0; next_ != nullptr && lane < lanes && held_.lengths[lane] != 0; ++lane) {
+      *std::exchange(next_, next_ + held_.lengths[lane]) = held_.characters[lane];
+    }
     return true;
   }
 
@@ -189,7 +198,7 @@ class Decoder {
 
   /// Holds the pairs back for a step, so that writing them overlaps the wait for the next ones.
   HWY_INLINE void write(Vector characters, Vector lengths, uint32_t pairs) {
-    write_held();
+    if (next_ != nullptr) write_held();
     const Vector steps = IfThenElseZero(FirstN(tag, pairs), lengths);
     missing_ -= GetLane(SumOfLanes(tag, steps));
     Store(characters, tag, held_.characters.data());
@@ -207,7 +216,7 @@ class Decoder {
     }
   }
 
-  const PaddedStream stream_;
+  const Stream& stream_;
   const RleParameters parameters_;
   const uint32_t pair_bits_;
   /// As many as start within one vector of the stream.
@@ -223,10 +232,11 @@ class Decoder {
   HeldPairs& held_;
 };
 
-/// `destination` is contiguous, all zero, and followed by room for one more element.
-bool decode_stream(ByteSpan stream, uint64_t stream_bits, RleParameters parameters,
+/// `destination` is contiguous and all zero. If it has no data, the stream is only checked.
+bool decode_stream(ByteSpan body, uint64_t stream_bits, RleParameters parameters,
                    const View& destination) {
   return with_word(width_of(destination.type), [&]<typename Word>(Word) HWY_ATTR {
+    const Stream stream(body);
     HeldPairs held;
     return Decoder<Word>(stream, parameters, destination, held).decode(stream_bits);
   });
@@ -268,15 +278,25 @@ RleParts RleImage::parts() const {
 }
 
 void RleImage::expand(const View& destination) const {
-  // Damage shows only at the end of the stream, and must leave the destination as it was.
-  Bytes storage(bytes_of(image_.type, image_.shape.elements() + 1));
-  const View decoded = contiguous_view(storage.data(), image_.type, image_.shape, image_.zero);
-  fill_with_zero(decoded);
-  if (!HWY_DYNAMIC_DISPATCH(decode_stream)(stream_, stream_bits_, parameters_, decoded)) {
-    refuse_damage("its stream does not end with the last of its {} elements",
-                  image_.shape.elements());
+  const auto decode = [&](const View& elements) {
+    if (elements.data != nullptr) fill_with_zero(elements);
+    if (!HWY_DYNAMIC_DISPATCH(decode_stream)(image_.body, stream_bits_, parameters_, elements)) {
+      refuse_damage("its stream does not end with the last of its {} elements",
+                    image_.shape.elements());
+    }
+  };
+  // Damage may show only at the end of the stream, and must leave the destination as it was. Going
+  // through a copy is faster than reading the stream twice while that copy stays in the cache.
+  constexpr uint64_t largest_copy_bytes = 2 << 20;
+  if (destination.is_contiguous() &&
+      bytes_of(image_.type, image_.shape.elements()) > largest_copy_bytes) {
+    decode({.type = image_.type, .shape = image_.shape});
+    decode(destination);
+  } else {
+    const DenseTensor copy{image_.type, image_.shape, image_.zero};
+    decode(copy.view());
+    copy_elements(destination, copy.view());
   }
-  copy_elements(destination, decoded);
 }
 
 }  // namespace lacuna

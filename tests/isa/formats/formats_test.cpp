@@ -13,6 +13,8 @@ namespace {
 using reference::Tensor;
 using enum ElementType;
 
+constexpr size_t first_length_offset = 12;
+
 /// Checks a property of `cases` x 100 samples on each of the host's targets.
 void check(int cases, void (*property)(Samples&)) {
   for (const std::string& target : host_targets()) {
@@ -144,9 +146,7 @@ void nm_matches(Samples& samples) {
     require(parts.stages[stage].bits == expected.indices[stage].bits &&
                 std::ranges::equal(parts.stages[stage].index, expected.indices[stage].bytes),
             "an index");
-    packs_again &=
-        stage + 1 == format.stages.size() ||
-        (format.stages[stage].kept == 1 && format.stages[stage].coding <= NmCoding::rank);
+    packs_again &= stage + 1 == format.stages.size() || format.stages[stage].kept == 1;
   }
   if (packs_again) {
     require(packed_bytes(expand(image).view(), read_format(image)) == image.size(),
@@ -191,6 +191,20 @@ TEST(Rle, ChoosesPresetsThatDoNotOccur) {
       std::get<RleParts>(read_parts(pack(Stored(tensor_of(u8, values)).view, RleFormat{})));
   EXPECT_EQ(parts.first, 200U);
   EXPECT_EQ(parts.second, 9U);
+}
+
+TEST(Rle, ALargeStreamIsCheckedBeforeAnythingIsWritten) {
+  Tensor tensor{i32, {600'000}, 0, reference::Words(600'000)};
+  for (size_t place = 0; place < tensor.elements.size(); place += 1 + place % 11)
+    tensor.elements[place] = place;
+  Bytes image = pack(Stored(tensor).view, RleFormat{4});
+  EXPECT_TRUE(words_of(expand(image).view()) == tensor.elements);
+
+  tensor.elements.assign(--tensor.shape[0], 1);
+  store_unaligned(&image[first_length_offset], tensor.shape[0]);
+  const Stored destination(tensor);
+  EXPECT_TRUE(says(message_of([&] { expand(image, destination.view); }), "damaged image"));
+  EXPECT_TRUE(words_of(destination.view) == tensor.elements);
 }
 
 TEST(Nm, EveryMaskRoundTrips) {
@@ -272,7 +286,6 @@ TEST(Images, ASmallOneCannotClaimAHugeShape) {
   for (const Format& format :
        std::array<Format, 4>{DenseFormat{}, RleFormat{}, CscFormat{}, NmFormat{}}) {
     Bytes image = pack(zeros.view, format);
-    constexpr size_t first_length_offset = 12;
     store_unaligned(&image[first_length_offset], uint32_t{1} << 29);
     EXPECT_TRUE(says(message_of([&] { read_header(image); }), "damaged image"));
   }
