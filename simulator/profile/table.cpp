@@ -10,7 +10,17 @@ namespace lacuna {
 namespace {
 
 /// One long name should not push every row off the screen.
-constexpr size_t max_column_width = 48;
+constexpr size_t max_cell_bytes = 48;
+
+/// Names that tools make up differ near either end, so it is the middle that goes.
+std::string shortened(llvm::StringRef text) {
+  if (text.size() <= max_cell_bytes) return text.str();
+  const auto from_character_at = [text](size_t byte) {
+    return text.substr(byte).drop_while([](uint8_t next) { return (next & 0xC0) == 0x80; });
+  };
+  const llvm::StringRef head = text.drop_back(from_character_at(max_cell_bytes * 3 / 4).size());
+  return head.str() + "…" + from_character_at(text.size() + 1 - max_cell_bytes / 4).str();
+}
 
 size_t width_of(std::string_view text) {
   const std::string shown = wording::printable(text);
@@ -47,11 +57,18 @@ void Table::add_heading(std::initializer_list<std::string_view> titles) {
   for (const std::string_view title : titles) row.emplace_back(std::string(title), Style::bold);
 }
 
+void Table::add(std::vector<Cell> row) {
+  for (size_t column = 0; column < std::min(row.size(), alignments_.size() - 1); ++column) {
+    row[column].text = shortened(row[column].text);
+  }
+  rows_.push_back(std::move(row));
+}
+
 std::string Table::render(bool colour) const {
   std::vector<size_t> widths(alignments_.size());
   for (const std::vector<Cell>& row : rows_) {
     for (size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::clamp(width_of(row[column].text), widths[column], max_column_width);
+      widths[column] = std::max(widths[column], width_of(row[column].text));
     }
   }
   std::string text;
@@ -59,8 +76,7 @@ std::string Table::render(bool colour) const {
     std::string line;
     for (size_t column = 0; column < row.size(); ++column) {
       const std::string cell = paint(row[column].text, row[column].style, colour);
-      const std::string padding(
-          widths[column] - std::min(widths[column], width_of(row[column].text)), ' ');
+      const std::string padding(widths[column] - width_of(row[column].text), ' ');
       line += alignments_[column] == '<' ? cell + padding : padding + cell;
       line += "  ";
     }

@@ -41,7 +41,8 @@ class Table {
   explicit Table(std::string_view alignments) : alignments_(alignments) {}
 
   void add_heading(std::initializer_list<std::string_view> titles);
-  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  /// Long cells are shortened, except in the last column.
+  void add(std::vector<Cell> row);
   size_t rows() const { return rows_.size(); }
 
   std::string render(bool colour) const;

@@ -119,6 +119,11 @@ def test_the_text_fits_a_screen_and_holds_no_control_characters(lacuna):
     assert f"{spmac['awaited'][0]['cycles']:,} for xs from line 17" in run.stdout
 
 
+def test_a_long_name_is_shortened_between_characters(lacuna):
+    text = lacuna.run(f'_start: region.begin "a{"é" * 100}z"\nhalt', command="profile").stdout
+    assert re.search(r"^aé{18}…é{5}z +3 ", text, re.MULTILINE)
+
+
 def test_a_long_listing_keeps_the_costliest_lines(lacuna):
     text = lacuna.run(
         "_start:\n" + "nop\n" * 900 + "div t0, t0, t0\nhalt", command="profile"
