@@ -14,7 +14,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 # libstdc++ 12 trips over its own deprecations in std::stable_sort.
 add_compile_options(-Wno-deprecated-declarations)
 add_compile_definitions(HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3)")
-add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR} ${LACUNA_GENERATED_DIR})
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 

@@ -14,14 +14,6 @@ namespace {
 /// cost nothing to read.
 constexpr uint64_t cycles_between_polls = 1 << 21;
 
-const Program& fitted(const Program& program, const MachineConfig& config) {
-  if (program.scratchpad().bytes() > config.scratchpad.bytes) {
-    fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}",
-         program.scratchpad().bytes(), config.scratchpad.bytes);
-  }
-  return program;
-}
-
 TensorContents contents_of(const Descriptor& declared, ByteSpan storage) {
   TensorContents contents{.elements = declared.shape.elements()};
   if (storage.empty()) return contents;
@@ -78,9 +70,12 @@ auto add_elapsed_time_to(double& seconds) {
 
 Machine::Machine(std::shared_ptr<const Program> program, const MachineConfig& config,
                  unsigned host_threads)
-    : program_(std::move(program)),
-      config_(config),
-      core_(fitted(*program_, config), config, host_threads) {}
+    : program_(std::move(program)), config_(config), core_(*program_, config, host_threads) {
+  if (program_->scratchpad().bytes() > config.scratchpad.bytes) {
+    fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}",
+         program_->scratchpad().bytes(), config.scratchpad.bytes);
+  }
+}
 
 inline void Machine::execute_next() {
   if (core_.registers.retired >= instruction_limit_) [[unlikely]] {
