@@ -121,7 +121,7 @@ def test_the_text_fits_a_screen_and_holds_no_control_characters(lacuna):
 
 def test_a_long_name_is_shortened_between_characters(lacuna):
     text = lacuna.run(f'_start: region.begin "a{"é" * 100}z"\nhalt', command="profile").stdout
-    assert re.search(r"^aé{18}…é{5}z +3 ", text, re.MULTILINE)
+    assert re.search(r"^aé{18}…é{5}z +4 ", text, re.MULTILINE)
 
 
 def test_a_long_listing_keeps_the_costliest_lines(lacuna):
