@@ -14,6 +14,7 @@
 #include "assembler/job.h"
 #include "assembler/linker.h"
 #include "assembler/subprocess.h"
+#include "assembler/tensor_files/open_shape.h"
 #include "isa/error.h"
 #include "isa/files.h"
 
@@ -23,14 +24,14 @@ namespace {
 class Builder {
  public:
   explicit Builder(const AssemblyOptions& options) : options_(options) {
-    if (options_.tool_folder.empty()) {
-      options_.tool_folder =
-          llvm::sys::path::parent_path(llvm::sys::fs::getMainExecutable(nullptr, nullptr));
-    }
+    if (options_.tool_folder.empty()) options_.tool_folder = default_tool_folder();
     options_.include_folders.push_back(shared_file("include"));
   }
 
   void add(const std::string& file, bool whole_program) {
+    if (const auto text = options_.source_texts.find(file); text != options_.source_texts.end()) {
+      return assemble(file, MemoryFile(text->second).path(), whole_program);
+    }
     const FileContents contents = read_file(file);
     const llvm::file_magic magic = llvm::identify_magic(contents.text());
     if (magic == llvm::file_magic::elf_relocatable || magic == llvm::file_magic::archive) {
@@ -70,6 +71,7 @@ class Builder {
     const ToolResult result = run_tool(options_.tool_folder + "/lacuna-as", to_arguments(job));
     const Report report = report_from(report_file.text());
     total_.failed |= report.failed || !result.succeeded;
+    total_.has_open_shape |= report.has_open_shape;
     total_.diagnostics += result.messages + report.diagnostics;
     if (!result.cause_of_death.empty()) {
       total_.diagnostics += to_string(Diagnostic{
@@ -92,6 +94,8 @@ class Builder {
       if (!total_.failed) throw Error(message);
       total_.diagnostics += to_string(Diagnostic{.file = "lacuna", .message = message});
     }
+    if (total_.failed && total_.has_open_shape)
+      throw OpenShapeError<Diagnostics>(total_.diagnostics);
     if (total_.failed) throw Diagnostics(total_.diagnostics);
   }
 

@@ -18,9 +18,14 @@ struct AssemblyOptions {
   std::map<std::string, std::string> inputs;
   /// Lets a dense input give just its shape, for a caller that will load it straight into memory.
   bool defer_dense_inputs = false;
-  /// Where lacuna-as lies, with share/lacuna beside that folder. If empty, the running program's.
+  /// Where lacuna-as lies, with share/lacuna beside that folder. If empty, the default.
   std::string tool_folder;
+  /// Assembly text by file name, for sources that lie on no disk.
+  std::map<std::string, std::string> source_texts;
 };
+
+/// The running program's folder, or the installation's in a project that uses find_package(Lacuna).
+std::string default_tool_folder();
 
 struct Assembly {
   Bytes elf;

@@ -25,6 +25,8 @@ struct Report {
   std::vector<std::string> tensors;
   std::vector<std::string> deferred_inputs;
   std::string diagnostics;
+  /// A dimension is a symbol that has no value.
+  bool has_open_shape = false;
 };
 
 std::vector<std::string> to_arguments(const Job& job);

@@ -18,6 +18,12 @@ add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR} ${LACUNA_GENERATED_DIR})
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 
+# With paths relative to the source folder, a wheel reuses the objects of any other checkout.
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
 if(LACUNA_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -32,4 +38,5 @@ function(lacuna_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
+  set_property(GLOBAL APPEND PROPERTY LACUNA_LIBRARIES ${name})
 endfunction()

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from invariants import check_profile
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LACUNA_BUILD", ROOT / "build")).resolve()
 LACUNA = BUILD / "bin" / "lacuna"
+# The Python package, which the sanitizer build does not have.
+PYTHON_FOLDER = BUILD / "python"
+sys.path.insert(0, str(PYTHON_FOLDER))
+os.environ.update(PYTHONPATH=str(PYTHON_FOLDER), LACUNA_PYTHON=sys.executable)
 
 # Debian's LLVM is not instrumented, so its containers would be taken for errors.
 os.environ.setdefault("ASAN_OPTIONS", "allow_user_poisoning=0")

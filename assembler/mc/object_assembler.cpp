@@ -116,7 +116,8 @@ class ObjectAssembler::Pass {
   const Bindings& late_bindings() const { return definitions_.late_bindings(); }
 
   Report report() const {
-    return {reporter_.failed(), tensors_.names, tensors_.deferred_inputs, reporter_.text()};
+    return {reporter_.failed(), tensors_.names, tensors_.deferred_inputs, reporter_.text(),
+            tensors_.has_open_shape};
   }
 
  private:

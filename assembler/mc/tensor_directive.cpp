@@ -121,6 +121,8 @@ class Declaration {
       if (!is_bare_symbol(dimensions[axis])) continue;
       check_is_no_register(dimensions[axis]);
       if (given) directive_.definitions.offer(dimensions[axis], {(*given)[axis], origin_});
+      const MCSymbol* symbol = context_.lookupSymbol(dimensions[axis]);
+      directive_.has_open_shape |= symbol == nullptr || !has_value(*symbol);
     }
     for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
       const std::string_view text = dimensions[axis];

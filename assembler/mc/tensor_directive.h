@@ -22,6 +22,7 @@ struct TensorDirective {
 
   std::vector<std::string> names;
   std::vector<std::string> deferred_inputs;
+  bool has_open_shape = false;
 
   /// Reads up to the statement's end.
   void parse();

@@ -119,7 +119,8 @@ void write_storage(const HostTensor& tensor, const Descriptor& declared, const F
     }
   }
   for (size_t tile = 0; tile < images.size(); ++tile) {
-    std::copy_n(images[tile].data(), images[tile].size(), &storage[tile * declared.room_bytes]);
+    uint8_t* const room = &storage[tile * declared.room_bytes];
+    std::fill(std::copy_n(images[tile].data(), images[tile].size(), room), room + declared.room_bytes, 0);
   }
 }
 

@@ -106,4 +106,7 @@ void machine_command(const MachineOptions& options);
 
 void diff_command(const std::string& before_file, const std::string& after_file);
 
+/// Replaces this process with Python's.
+[[noreturn]] void sweep_command(const std::vector<std::string>& arguments);
+
 }  // namespace lacuna::cli

@@ -112,13 +112,15 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
       ->type_name("N");
   command.add_option("--host-target", options.host_target, "The host's vector instructions to use")
       ->type_name("NAME");
-  command.add_flag("--check", options.check, "Reports unwritten reads, stray accesses and overflow");
+  command.add_flag("--check", options.check,
+                   "Reports unwritten reads, stray accesses and overflow");
 }
 
 /// The flags that exclude a debugger that is started for the user.
 void add_inspection_flags(CLI::App& command, RunOptions& options) {
-  auto* log = command.add_option("--log", options.log_file, "Saves each instruction and what it wrote")
-                  ->type_name("FILE");
+  auto* log =
+      command.add_option("--log", options.log_file, "Saves each instruction and what it wrote")
+          ->type_name("FILE");
   command.add_option("--log-region", options.log_region, "Logs only within regions of this name")
       ->type_name("NAME")
       ->needs(log);
@@ -158,9 +160,10 @@ struct CommandLine {
 
   void add_program_commands() {
     add_inspection_flags(add_runner("run", "Runs a program", nullptr), run);
-    add_inspection_flags(add_runner("profile", "Runs a program and prints its profile", &run.print_profile), run);
-    add_repeated(add_runner("debug", "Runs a program under gdb", &run.start_gdb), "-x,--ex", "COMMAND",
-                 "A command for gdb to start with",
+    add_inspection_flags(
+        add_runner("profile", "Runs a program and prints its profile", &run.print_profile), run);
+    add_repeated(add_runner("debug", "Runs a program under gdb", &run.start_gdb), "-x,--ex",
+                 "COMMAND", "A command for gdb to start with",
                  [this](const std::string& command) { run.gdb_commands.push_back(command); });
 
     CLI::App& as = add("as", "Assembles and links", [this] { assemble_command(assemble); });
@@ -212,6 +215,11 @@ struct CommandLine {
                          [this] { diff_command(file, other_file); });
     add_file(diff, "BEFORE", file, "A profile that --json saved");
     add_file(diff, "AFTER", other_file, "Another");
+
+    // Its flags, --help included, are for Python to read.
+    CLI::App& sweep = add("sweep", "Runs a program over a grid of machines and symbols",
+                          [this] { sweep_command(app.get_subcommand("sweep")->remaining()); });
+    sweep.prefix_command()->set_help_flag();
   }
 
   int execute(int argc, char** argv) {

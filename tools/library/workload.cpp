@@ -1,10 +1,12 @@
 #include "tools/library/workload.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Support/FileSystem.h>
 
+#include <algorithm>
+
 #include "isa/files.h"
+#include "tools/library/staging.h"
 
 namespace lacuna {
 namespace {
@@ -22,9 +24,23 @@ bool is_model(const std::string& file) {
   return llvm::StringRef(file).ends_with_insensitive(".onnx");
 }
 
+std::map<std::string, Shape> shapes_of(const Tensors& tensors) {
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, tensor] : tensors) shapes[name] = shape_of(tensor);
+  return shapes;
+}
+
+/// Equal only for tensors of the same type and elements.
+std::string fingerprint(const HostTensor& tensor) {
+  const HostArray array = to_array(tensor);
+  return static_cast<char>(array.type) + std::string(FileContents{array.elements}.text());
+}
+
 }  // namespace
 
-Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions& options) {
+Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions& options,
+                   const Tensors& given)
+    : shapes_(shapes_of(given)) {
   if (files.empty()) fail("there is no program to run");
   for (const std::string& file : files) {
     if (files.size() > 1 && (is_model(file) || is_linked_program(file))) {
@@ -32,26 +48,30 @@ Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions&
     }
   }
   if (is_model(files[0])) {
-    compile(files[0], options);
+    compile(files[0], options, given);
   } else if (options.weights || options.prune) {
     fail("only a .onnx model's weights can be given a format or pruned; use `.tensor` for that");
   } else if (is_linked_program(files[0])) {
     open_linked(files[0], options.assembly);
   } else {
-    assemble(files, options.assembly);
+    assemble(files, options.assembly, given);
   }
 }
 
-void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions options) {
+void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions options,
+                        const Tensors& given) {
   options.defer_dense_inputs = true;
-  Assembly assembly = build_program(files, options);
+  Assembly assembly = build_program(files, options, given);
   warnings_ = std::move(assembly.warnings);
-  for (const std::string& name : assembly.deferred_inputs) inputs_[name] = options.inputs.at(name);
+  for (const std::string& name : assembly.deferred_inputs) {
+    if (!given.contains(name)) inputs_[name] = options.inputs.at(name);
+  }
   program_ = std::make_shared<Program>(std::move(assembly.elf));
 }
 
-CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options) {
+CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options, const Tensors& given) {
   OnnxOptions onnx{.definitions = options.assembly.definitions,
+                   .inputs = given,
                    .weights = options.weights,
                    .prune = options.prune};
   for (const auto& [name, file] : options.assembly.inputs)
@@ -59,8 +79,9 @@ CompiledModel compile_model(const std::string& model_file, const WorkloadOptions
   return compile_onnx(model_file, options.machine, onnx);
 }
 
-void Workload::compile(const std::string& model_file, const WorkloadOptions& options) {
-  const CompiledModel model = compile_model(model_file, options);
+void Workload::compile(const std::string& model_file, const WorkloadOptions& options, const Tensors& given) {
+  const CompiledModel model = compile_model(model_file, options, given);
+  tiled_for_ = options.machine;
   for (const auto* ports : {&model.inputs, &model.outputs}) {
     for (const CompiledModel::Port& port : *ports)
       tensor_names_[port.onnx_name] = model.tensor_for(port.onnx_name);
@@ -72,13 +93,12 @@ void Workload::compile(const std::string& model_file, const WorkloadOptions& opt
   for (const auto& [name, file] : options.assembly.inputs) {
     if (const auto tensor = model.input_tensor_for(name)) assembly.inputs[*tensor] = file;
   }
-
-  llvm::SmallString<256> folder;
-  if (const std::error_code error = fs::createUniqueDirectory("lacuna", folder)) {
-    fail("cannot make a temporary folder: {}", error.message());
+  for (const auto& [name, value] : given) {
+    if (!model.input_tensor_for(name)) compiled_in_[name] = fingerprint(value);
   }
-  const auto clean_up = llvm::make_scope_exit([&] { fs::remove_directories(folder); });
-  assemble({model.save(folder.str().str())}, assembly);
+  // The source states every shape, so the assembler need not see what is given.
+  const TemporaryFolder folder;
+  assemble({model.save(folder.path())}, assembly, {});
 }
 
 void Workload::open_linked(const std::string& file, const AssemblyOptions& options) {
@@ -92,6 +112,15 @@ void Workload::open_linked(const std::string& file, const AssemblyOptions& optio
     fail("cannot load '{}': {}", file, error.what());
   }
   inputs_ = options.inputs;
+  shapes_.reset();
+}
+
+bool Workload::suits(const Tensors& given, const MachineConfig& machine) const {
+  if (shapes_ && *shapes_ != shapes_of(given)) return false;
+  if (tiled_for_ && keys_of(*tiled_for_) != keys_of(machine)) return false;
+  return std::ranges::all_of(compiled_in_, [&](const auto& input) {
+    return fingerprint(given.at(input.first)) == input.second;
+  });
 }
 
 const DeclaredTensor& Workload::tensor(const std::string& name) const {
@@ -99,7 +128,10 @@ const DeclaredTensor& Workload::tensor(const std::string& name) const {
   return program_->tensor(found == tensor_names_.end() ? name : found->second);
 }
 
-void Workload::load_inputs(Machine& machine) const {
+void Workload::load_inputs(Machine& machine, const Tensors& given) const {
+  for (const auto& [name, value] : given) {
+    if (!compiled_in_.contains(name)) write_tensor(machine, tensor(name), value);
+  }
   for (const auto& [name, file] : inputs_) {
     const DeclaredTensor& declared = program_->tensor(name);
     const HostTensor value = read_tensor_file(file);

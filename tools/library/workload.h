@@ -19,12 +19,21 @@ struct WorkloadOptions {
   bool prune = false;
 };
 
-CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options);
+/// Inputs that lie in memory, by name.
+using Tensors = std::map<std::string, HostTensor>;
+
+CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options, const Tensors& given = {});
 
 class Workload {
  public:
-  /// `files` are source and object files, or one linked ELF file, or one .onnx model.
-  Workload(const std::vector<std::string>& files, const WorkloadOptions& options = {});
+  /// `files` are source and object files, or one linked ELF file, or one .onnx model. `given`
+  /// shapes the program as the options' inputs do. It is not kept, so pass it to `load_inputs` too.
+  Workload(const std::vector<std::string>& files, const WorkloadOptions& options = {},
+           const Tensors& given = {});
+
+  /// Whether it was built for inputs like these, and for such a machine. Packed inputs may still
+  /// turn out too dense for their room.
+  bool suits(const Tensors& given, const MachineConfig& machine) const;
 
   const std::shared_ptr<const Program>& program() const { return program_; }
   /// Diagnostics that did not stop the build, ready to print.
@@ -33,12 +42,14 @@ class Workload {
   /// By its name in the program, or in the model. Raises an Error if there is none.
   const DeclaredTensor& tensor(const std::string& name) const;
 
-  /// Gives a new machine those of the options' inputs that are not built into the program.
-  void load_inputs(Machine& machine) const;
+  /// Gives a new machine those of the options' inputs that are not built into the program, and
+  /// `given`.
+  void load_inputs(Machine& machine, const Tensors& given = {}) const;
 
  private:
-  void assemble(const std::vector<std::string>& files, AssemblyOptions options);
-  void compile(const std::string& model_file, const WorkloadOptions& options);
+  void assemble(const std::vector<std::string>& files, AssemblyOptions options,
+                const Tensors& given);
+  void compile(const std::string& model_file, const WorkloadOptions& options, const Tensors& given);
   void open_linked(const std::string& file, const AssemblyOptions& options);
 
   std::shared_ptr<const Program> program_;
@@ -47,6 +58,11 @@ class Workload {
   std::map<std::string, std::string> tensor_names_;
   /// The file for each tensor that has yet to be loaded.
   std::map<std::string, std::string> inputs_;
+  /// Of the given inputs; nothing for a linked program, whose shapes are its own.
+  std::optional<std::map<std::string, Shape>> shapes_;
+  /// For a model: the machine that it is tiled for, and the given inputs that became part of it.
+  std::optional<MachineConfig> tiled_for_;
+  std::map<std::string, std::string> compiled_in_;
 };
 
 /// Converts and packs `value` to suit the tensor.

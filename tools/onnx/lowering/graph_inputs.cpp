@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assembler/tensor_files/open_shape.h"
 #include "isa/error.h"
 
 namespace lacuna::onnx {
@@ -82,13 +83,13 @@ void InputBinder::learn_dimensions(const GraphInput& input, const Dims& shape) {
 }
 
 Dims InputBinder::declared_shape(const GraphInput& input) const {
-  if (!input.shape) fail("it has no shape: give it with --in");
+  if (!input.shape) throw OpenShapeError<Error>("it has no shape: give it with --in");
   Dims shape;
   for (const auto& [length, symbol] : *input.shape) {
     if (!length && !dimensions_.contains(symbol)) {
       const std::string flag =
           symbol.empty() ? "" : fmt::format(", or -D {}=LENGTH", in_quotes(symbol));
-      fail("its shape {} is open: give it with --in{}", describe(*input.shape), flag);
+      throw OpenShapeError<Error>(fmt::format("its shape {} is open: give it with --in{}", describe(*input.shape), flag));
     }
     shape.push_back(length ? *length : dimensions_.at(symbol));
   }

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "assembler/tensor_files/open_shape.h"
 #include "isa/error.h"
 #include "tools/onnx/lowering/graph_inputs.h"
 #include "tools/onnx/operators/operator.h"
@@ -46,8 +47,10 @@ class Lowering {
       for (const std::string& output : node->outputs) values_.try_emplace(output);
       bind_outputs_of(node);
     }
-    if (!refusals_.empty()) fail("the model cannot be compiled:{}", refusals_);
-    return std::move(result_);
+    if (refusals_.empty()) return std::move(result_);
+    const std::string message = "the model cannot be compiled:" + refusals_;
+    if (has_open_shape_) throw OpenShapeError<Error>(message);
+    throw Error(message);
   }
 
  private:
@@ -56,6 +59,7 @@ class Lowering {
       work();
     } catch (const Error& error) {
       refusals_ += fmt::format("\n  {}: {}", subject, error.what());
+      has_open_shape_ |= dynamic_cast<const OpenShape*>(&error) != nullptr;
     }
   }
 
@@ -111,6 +115,7 @@ class Lowering {
       values_.try_emplace(name);
       attempt("input " + in_quotes(name), [&] {
         const Tensor tensor = binder.bind(index, needed.contains(name));
+        has_open_shape_ |= needed.contains(name) && !tensor.is_constant();
         if (!tensor.is_constant()) check_fits_machine(tensor);
         result_.inputs.push_back({name, tensor});
         values_[name] = tensor;
@@ -178,6 +183,8 @@ class Lowering {
   std::map<std::string, std::optional<Value>> values_;
   LoweredGraph result_;
   std::string refusals_;
+  /// An input that was not given would have decided a shape.
+  bool has_open_shape_ = false;
 };
 
 }  // namespace

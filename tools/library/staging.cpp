@@ -1,0 +1,53 @@
+#include "tools/library/staging.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "assembler/tensor_files/open_shape.h"
+#include "isa/error.h"
+
+namespace lacuna {
+
+TemporaryFolder::TemporaryFolder() {
+  llvm::SmallString<256> folder;
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("lacuna", folder)) {
+    fail("cannot make a temporary folder: {}", error.message());
+  }
+  path_ = folder.str();
+}
+
+TemporaryFolder::~TemporaryFolder() { std::ignore = llvm::sys::fs::remove_directories(path_); }
+
+Assembly build_program(const std::vector<std::string>& files, AssemblyOptions options,
+                       const std::map<std::string, HostTensor>& given) {
+  if (given.empty()) return build_program(files, options);
+  constexpr std::array<std::string_view, std::variant_size_v<HostTensor>> extensions = {
+      "npy", "mtx", "lac"};
+  const TemporaryFolder folder;
+  size_t number = 0;
+  for (const auto& [name, tensor] : given) {
+    options.inputs[name] =
+        fmt::format("{}/{}.{}", folder.path(), number++, extensions[tensor.index()]);
+    write_tensor_file(options.inputs[name], tensor);
+  }
+
+  const auto with_names = [&](const Error& error) {
+    std::string message = error.what();
+    for (const auto& [name, tensor] : given) {
+      message = llvm::join(llvm::split(message, options.inputs[name]), "<" + name + ">");
+    }
+    return message;
+  };
+  try {
+    return build_program(files, options);
+  } catch (const OpenShapeError<Diagnostics>& error) {
+    throw OpenShapeError<Diagnostics>(with_names(error));
+  } catch (const Diagnostics& error) {
+    throw Diagnostics(with_names(error));
+  } catch (const Error& error) {
+    throw Error(with_names(error));
+  }
+}
+
+}  // namespace lacuna

@@ -1,0 +1,201 @@
+"""Programs: from assembly, C, an ELF file or an ONNX model, to any number of runs."""
+
+from __future__ import annotations
+
+import operator
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from lacuna import _core
+from lacuna.config import FilePath, MachineConfig, MachineLike, to_config
+from lacuna.errors import CheckFailed, Error
+from lacuna.machine import Machine, Result
+from lacuna.tensors import TensorLike, to_tensors
+
+_PACKAGE = Path(__file__).parent
+#: The folder of the examples and the kernel library.
+PROGRAMS = _PACKAGE / "share" / "lacuna" / "programs"
+#: What messages call a program that was given as text.
+TEXT_NAME = "<string>"
+
+Source: TypeAlias = FilePath | Sequence[FilePath]
+
+
+def _is_text(source: Source) -> bool:
+    return isinstance(source, str) and (
+        "\n" in source or not source.lower().endswith((".s", ".c", ".o", ".elf", ".onnx"))
+    )
+
+
+def absolute_paths(paths: Source) -> tuple[Path, ...]:
+    """A program may be built long after it was named, and from another folder."""
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(Path(path).absolute() for path in listed)
+
+
+def to_definition(name: str, value: object) -> int:
+    if not hasattr(value, "__index__") or not -(2**63) <= operator.index(value) < 2**63:
+        raise Error(f"the symbol '{name}' takes an integer of 64 bits, not {value!r}")
+    return int(operator.index(value))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a program is built from."""
+
+    files: tuple[Path, ...] = ()
+    text: str | None = None
+    include: tuple[Path, ...] = ()
+    defines: Mapping[str, int] = field(default_factory=dict)
+    inputs: Mapping[str, TensorLike] = field(default_factory=dict)
+    machine: MachineConfig = field(default_factory=MachineConfig)
+    weights: str | None = None
+    prune: bool = False
+
+    @staticmethod
+    def of(
+        source: Source,
+        defines: Mapping[str, int] | None = None,
+        inputs: Mapping[str, TensorLike] | None = None,
+        machine: MachineLike | None = None,
+        *,
+        include: Source = (),
+        weights: str | None = None,
+        prune: bool = False,
+    ) -> Recipe:
+        is_text = _is_text(source)
+        return Recipe(
+            files=() if is_text else absolute_paths(source),
+            text=str(source) if is_text else None,
+            include=absolute_paths(include),
+            defines={name: to_definition(name, value) for name, value in (defines or {}).items()},
+            inputs=dict(inputs or {}),
+            machine=to_config(machine, MachineConfig()),
+            weights=weights,
+            prune=prune,
+        )
+
+
+class Program:
+    """What `assemble` and `compile` return. Threads may share one.
+
+    It is built again for each new set of input shapes, and keeps the last few builds.
+    """
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._inputs = to_tensors(recipe.inputs)
+        texts = {} if recipe.text is None else {TEXT_NAME: recipe.text}
+        self._launcher = _core.Launcher.make(
+            files=[os.fsencode(file) for file in recipe.files or texts],
+            texts=texts,
+            include_folders=[os.fsencode(folder) for folder in recipe.include],
+            definitions=recipe.defines,
+            tool_folder=os.fsencode(_PACKAGE / "bin"),
+            weights=recipe.weights,
+            prune=recipe.prune,
+        )
+
+    def run(
+        self,
+        inputs: Mapping[str, TensorLike] | None = None,
+        /,
+        *,
+        machine: MachineLike | None = None,
+        threads: int = 0,
+        max_instructions: int | None = None,
+        check: bool = False,
+        **tensors: TensorLike,
+    ) -> Result:
+        """Runs to the end, with inputs by keyword, or in a mapping if their names do not suit.
+
+        With 0 `threads`, large instructions use every core. `check` turns on the memory checker.
+        """
+        simulation = self._launch(
+            {**(inputs or {}), **tensors}, machine, threads, max_instructions, check
+        )
+        try:
+            Machine(simulation).run()
+        except Error as trap:
+            if check and (findings := simulation.findings()):
+                raise CheckFailed(findings + str(trap)) from None
+            raise
+        if check and (findings := simulation.findings()):
+            raise CheckFailed(findings.rstrip())
+        return Result(simulation)
+
+    def start(
+        self,
+        inputs: Mapping[str, TensorLike] | None = None,
+        /,
+        *,
+        machine: MachineLike | None = None,
+        threads: int = 0,
+        max_instructions: int | None = None,
+        **tensors: TensorLike,
+    ) -> Machine:
+        """Loads the inputs as `run` does, and stops before the first instruction."""
+        return Machine(
+            self._launch({**(inputs or {}), **tensors}, machine, threads, max_instructions, False)
+        )
+
+    def _launch(
+        self,
+        inputs: Mapping[str, TensorLike],
+        machine: MachineLike | None,
+        threads: int,
+        max_instructions: int | None,
+        check: bool,
+    ) -> _core.Simulation:
+        config = to_config(machine, self._recipe.machine)
+        simulation = self._launcher.launch(
+            self._inputs | to_tensors(inputs), config._core, threads, check, max_instructions
+        )
+        if diagnostics := simulation.warnings():
+            warnings.warn(diagnostics.rstrip(), SyntaxWarning, stacklevel=3)
+        return simulation
+
+    def _prepared(self) -> Program:
+        self._launcher.prepare(self._inputs, self._recipe.machine._core)
+        return self
+
+    def __repr__(self) -> str:
+        names = ", ".join(file.name for file in self._recipe.files)
+        return f"<lacuna.Program from {names or TEXT_NAME}>"
+
+
+def assemble(
+    source: Source,
+    *,
+    defines: Mapping[str, int] | None = None,
+    include: Source = (),
+    inputs: Mapping[str, TensorLike] | None = None,
+    machine: MachineLike | None = None,
+) -> Program:
+    """Assembles text, or one or more .s, .c and .o files, or opens an ELF file.
+
+    `inputs` and `machine` serve every run that does not replace them. If a dimension is still open,
+    the first run's arrays give it, and errors in the source come to light then.
+    """
+    return Program(Recipe.of(source, defines, inputs, machine, include=include))._prepared()
+
+
+def compile(
+    model: FilePath,
+    *,
+    defines: Mapping[str, int] | None = None,
+    inputs: Mapping[str, TensorLike] | None = None,
+    machine: MachineLike | None = None,
+    weights: str | None = None,
+    prune: bool = False,
+) -> Program:
+    """Compiles a .onnx file, as `assemble` does source.
+
+    `weights` forces one format on all weights, and `prune` lets it drop values.
+    """
+    recipe = Recipe.of(Path(model), defines, inputs, machine, weights=weights, prune=prune)
+    return Program(recipe)._prepared()

@@ -1,0 +1,105 @@
+"""`lacuna.sweep`: finds the points that are still to do, has them run, and fills the table."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import sys
+from collections.abc import Generator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lacuna.config import FilePath, MachineLike, to_config
+from lacuna.errors import Error, require_modules
+from lacuna.program import Program, Recipe, Source, absolute_paths
+from lacuna.sweeps.grid import Grid, Point
+from lacuna.sweeps.job import Evaluator, Job, Row
+from lacuna.sweeps.table import Table
+from lacuna.tensors import TensorLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+
+
+def _finished_rows(
+    job: Job, points: list[Point], cluster: Client | str | None, workers: int | None
+) -> Generator[dict[Point, Row]]:
+    if not points:
+        return
+    if workers == 0:
+        with contextlib.closing(Evaluator(job)) as evaluator:
+            for point in points:
+                yield {point: evaluator.evaluate(point)}
+        return
+    require_modules("a sweep", "distributed")
+    from lacuna.sweeps.cluster import connected, run_points
+
+    with connected(cluster, workers) as client:
+        yield from run_points(client, job, points)
+
+
+def sweep(
+    program: Program | Source,
+    grid: Mapping[str, object],
+    *,
+    inputs: Mapping[str, TensorLike] | None = None,
+    machine: MachineLike | None = None,
+    output: FilePath | None = None,
+    cluster: Client | str | None = None,
+    workers: int | None = None,
+    files: Source = (),
+    max_instructions: int | None = None,
+    retry: bool = False,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Runs a program at every point of a grid, and returns a table with a row for each.
+
+    Args:
+        program: from `assemble` or `compile`, or whatever they take.
+        grid: the values of each axis. An axis is a machine's key such as "mac.rows", a symbol,
+            "machine" for presets and machine files, or "weights" for a model's formats.
+        inputs: for every point, as `Program.run` takes them.
+        machine: what the machine's keys in the grid change.
+        output: a .csv or .parquet file that gets rows as they finish. Points that it already has
+            are not run again.
+        cluster: a Dask client, or a scheduler's address. Without one, this computer's cores.
+        workers: how many of those cores. With 0, points run one by one, without Dask.
+        files: more files for the workers, such as those whose names a macro puts together.
+        max_instructions: a point that takes more fails.
+        retry: runs again the points that `output` has an error for.
+        progress: whether to show a bar. By default, on a terminal and in a notebook.
+    """
+    require_modules("a sweep", "pandas", "tqdm")
+    from tqdm import tqdm
+
+    if workers is not None and (workers < 0 or cluster is not None):
+        raise Error("the number of workers is 0 or more, and is for a sweep without a cluster")
+    recipe = program._recipe if isinstance(program, Program) else Recipe.of(program)
+    recipe = dataclasses.replace(
+        recipe,
+        inputs={**recipe.inputs, **(inputs or {})},
+        machine=to_config(machine, recipe.machine),
+    )
+    checked = Grid(grid)
+    job = Job(recipe, checked, absolute_paths(files), max_instructions)
+    table = Table(checked, job.identity(), None if output is None else Path(output))
+
+    points = checked.points()
+    done = {point for point, row in table.rows.items() if not (retry and row.get("error"))}
+    pending = checked.grouped_by_build(point for point in points if point not in done)
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    bar = tqdm(
+        total=len(points), initial=len(points) - len(pending), unit="point", disable=not progress
+    )
+    with bar, contextlib.closing(_finished_rows(job, pending, cluster, workers)) as batches:
+        try:
+            for batch in batches:
+                for point, row in batch.items():
+                    table.add(point, row)
+                table.save_if_due()
+                bar.update(len(batch))
+        finally:
+            table.save()
+    return table.to_frame(points)

@@ -1,0 +1,88 @@
+"""A sweep's axes, checked, and the points that they span."""
+
+import difflib
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lacuna.config import MachineConfig, Setting, setting_text
+from lacuna.errors import Error
+from lacuna.program import to_definition
+
+MAX_POINTS = 1_000_000
+
+#: The axes that are neither a machine's key nor a symbol.
+MACHINE, WEIGHTS = "machine", "weights"
+
+#: A value for each axis.
+Point: TypeAlias = tuple[Setting, ...]
+
+
+def is_machine_key(axis: str) -> bool:
+    return "." in axis
+
+
+def is_symbol(axis: str) -> bool:
+    return not is_machine_key(axis) and axis not in (MACHINE, WEIGHTS)
+
+
+def _check_name(axis: str) -> None:
+    if is_machine_key(axis):
+        keys = list(MachineConfig())
+        if axis not in keys:
+            nearest = difflib.get_close_matches(axis, keys, n=1, cutoff=0)[0]
+            raise Error(f"a machine has no key '{axis}'; did you mean '{nearest}'?")
+    elif not re.fullmatch(r"[A-Za-z_][\w$]*", axis, re.ASCII):
+        raise Error(f"the axis '{axis}' is neither a machine's key nor a symbol")
+
+
+def _of_one_type(axis: str, values: list[Any]) -> list[Setting]:
+    """A column holds one type, and resuming relies on reading back the very values written."""
+    if is_symbol(axis):
+        return [to_definition(axis, value) for value in values]
+    types = {type(value) for value in values}
+    if is_machine_key(axis) and types <= {int, float}:
+        if not all(abs(value) < 2**53 for value in values):
+            raise Error(f"the axis '{axis}' has a value that no machine can have")
+        is_real = float in types or isinstance(MachineConfig()[axis], float)
+        return [float(value) for value in values] if is_real else values
+    return values if types == {bool} else [setting_text(value) for value in values]
+
+
+def _values_of(axis: str, given: object) -> list[Setting]:
+    is_single = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
+    listed: Any = [given] if is_single else given
+    values = [
+        value.item() if isinstance(value, np.generic) else value
+        for value in itertools.islice(listed, MAX_POINTS + 1)
+    ]
+    if not values or "" in values:
+        raise Error(f"the axis '{axis}' lacks a value")
+    if axis == MACHINE and not all(isinstance(value, str | os.PathLike) for value in values):
+        raise Error(f"the axis '{axis}' takes the names of presets and machine files")
+    return list(dict.fromkeys(_of_one_type(axis, values)))
+
+
+class Grid:
+    def __init__(self, axes: Mapping[str, object]) -> None:
+        for axis in axes:
+            _check_name(axis)
+        self.axes = {axis: _values_of(axis, values) for axis, values in axes.items()}
+        if math.prod(map(len, self.axes.values())) > MAX_POINTS:
+            raise Error(f"the grid has more than the limit of {MAX_POINTS} points")
+
+    def points(self) -> list[Point]:
+        """The last axis varies fastest."""
+        return list(itertools.product(*self.axes.values()))
+
+    def grouped_by_build(self, points: Iterable[Point]) -> list[Point]:
+        """Points that differ only in their machine come together, and can share one build."""
+        shaping = [
+            index for index, axis in enumerate(self.axes) if is_symbol(axis) or axis == WEIGHTS
+        ]
+        return sorted(points, key=lambda point: [point[index] for index in shaping])

@@ -1,0 +1,161 @@
+"""What travels to a worker, and how a worker turns a point into a row."""
+
+import dataclasses
+import functools
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lacuna import _core
+from lacuna.config import MachineConfig, Setting
+from lacuna.errors import Error
+from lacuna.machine import SLICE_SECONDS
+from lacuna.program import TEXT_NAME, Program, Recipe
+from lacuna.sweeps.bundle import Bundle, below
+from lacuna.sweeps.grid import MACHINE, WEIGHTS, Grid, Point, is_machine_key, is_symbol
+from lacuna.tensors import SparseLike, TensorLike, to_tensor
+
+#: The results of one point, by column.
+Row: TypeAlias = dict[str, Any]
+
+KEPT_PROGRAMS = 16
+#: A row keeps the end of what the program printed.
+MAX_OUTPUT_CHARACTERS = 1000
+
+
+def _contents_of(value: TensorLike) -> Iterator[bytes]:
+    tensor = to_tensor(value)
+    if image := tensor.image():
+        yield image
+        return
+    yield repr(tensor.shape()).encode()
+    for array in tensor.entries()[1:] if isinstance(value, SparseLike) else [tensor.elements()]:
+        yield array.dtype.str.encode()
+        yield array.tobytes()
+
+
+class Job:
+    """A sweep, whole: nothing in it refers to this computer's disk."""
+
+    def __init__(
+        self, recipe: Recipe, grid: Grid, files: tuple[Path, ...], max_instructions: int | None
+    ) -> None:
+        self.version = _core.version
+        self.axes = list(grid.axes)
+        self.max_instructions = max_instructions
+        self.machines = {name: MachineConfig(str(name)) for name in grid.axes.get(MACHINE, [])}
+
+        self.bundle = Bundle(recipe.include)
+        text = None if recipe.text is None else recipe.text.encode()
+        sources = recipe.files or (Path.cwd() / TEXT_NAME,)
+        for source in sources:
+            self.bundle.add_program(source, text)
+        for file in files:
+            self.bundle.add_program(file)
+        inputs = dict(sorted(recipe.inputs.items()))
+        for name, value in inputs.items():
+            if isinstance(value, str | os.PathLike):
+                inputs[name] = file = Path(value).absolute()
+                self.bundle.add_data(file)
+        self.recipe = dataclasses.replace(recipe, files=sources, text=None, inputs=inputs)
+
+    def identity(self) -> str:
+        """Stands for all that decides the rows, other than the values along the axes."""
+        digest = hashlib.sha256()
+        for part in self._deciding_parts():
+            digest.update(hashlib.sha256(part).digest())
+        # The letter keeps a spreadsheet from taking it for a number.
+        return "s" + digest.hexdigest()[:15]
+
+    def _deciding_parts(self) -> Iterator[bytes]:
+        recipe = self.recipe
+        presets = _core.preset_names()
+        settings = (
+            self.version,
+            sorted(self.axes),
+            self.max_instructions,
+            sorted(
+                (name, config.to_toml())
+                for name, config in self.machines.items()
+                if name not in presets
+            ),
+            sorted(recipe.defines.items()),
+            recipe.machine.to_toml(),
+            recipe.weights,
+            recipe.prune,
+        )
+        yield repr(settings).encode()
+        yield from self.bundle.files.values()
+        for name, value in recipe.inputs.items():
+            yield name.encode()
+            if isinstance(value, Path):
+                yield self.bundle.files[os.path.normpath(value)]
+            else:
+                yield from _contents_of(value)
+
+
+class Evaluator:
+    """A job laid out in a folder of its own. Threads may share one."""
+
+    def __init__(self, job: Job, parent_folder: str | None = None) -> None:
+        if job.version != _core.version:
+            raise Error(f"a worker has Lacuna {_core.version}, and the sweep is for {job.version}")
+        self._job = job
+        self._closed = threading.Event()
+        self._folder = tempfile.TemporaryDirectory(prefix="lacuna-sweep-", dir=parent_folder)
+        self._root = Path(self._folder.name).absolute()
+        job.bundle.lay_out(self._root)
+        self._program = functools.lru_cache(KEPT_PROGRAMS)(self._make_program)
+
+    def close(self) -> None:
+        """Also stops the points that are running."""
+        self._closed.set()
+        self._program.cache_clear()
+        self._folder.cleanup()
+
+    def evaluate(self, point: Point) -> Row:
+        try:
+            return self._run(dict(zip(self._job.axes, point, strict=True)))
+        except Error as error:
+            return {"error": str(error).replace(str(self._root), "")}
+
+    def _make_program(self, symbols: tuple[tuple[str, int], ...], weights: str | None) -> Program:
+        recipe, root = self._job.recipe, self._root
+        return Program(
+            dataclasses.replace(
+                recipe,
+                files=tuple(below(root, file) for file in recipe.files),
+                include=tuple(below(root, folder) for folder in self._job.bundle.folders),
+                defines={**recipe.defines, **dict(symbols)},
+                inputs={
+                    name: below(root, value) if isinstance(value, Path) else value
+                    for name, value in recipe.inputs.items()
+                },
+                weights=weights,
+            )
+        )
+
+    def _run(self, values: dict[str, Setting]) -> Row:
+        job = self._job
+        base = job.machines[values[MACHINE]] if MACHINE in values else job.recipe.machine
+        config = base | {axis: value for axis, value in values.items() if is_machine_key(axis)}
+        symbols = tuple((axis, value) for axis, value in values.items() if is_symbol(axis))
+        program = self._program(symbols, values.get(WEIGHTS, job.recipe.weights))
+
+        machine = program.start(machine=config, threads=1, max_instructions=job.max_instructions)
+        while not machine.run(seconds=SLICE_SECONDS):
+            if self._closed.is_set():
+                raise Error("the sweep was stopped")
+
+        profile = machine.profile
+        status = machine.exit_code
+        return profile.to_row() | {
+            "bound": profile.bound,
+            "exit_code": status,
+            "output": machine.stdout.rstrip()[-MAX_OUTPUT_CHARACTERS:] or None,
+            "error": f"the program exited with status {status}" if status else None,
+        }

@@ -1,0 +1,87 @@
+"""Cycles against energy, and the points that nothing beats in both."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lacuna.config import FilePath
+from lacuna.errors import Error, require_modules
+from lacuna.sweeps.files import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+#: With more values than this, an axis's colours get a scale and not a legend.
+MAX_LEGEND_ENTRIES = 10
+PJ_PER_MICROJOULE = 1e6
+
+
+def _successful(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["error"].isna()]
+
+
+def pareto_front(table: pd.DataFrame, x: str = "cycles", y: str = "energy_pj") -> pd.DataFrame:
+    """The rows for which no other is lower in one column and at least as low in the other."""
+    ordered = _successful(table).reset_index(drop=True).sort_values([x, y], kind="stable")
+    distinct = ordered.drop_duplicates([x, y])
+    front = distinct[distinct[y] == distinct[y].cummin()].drop_duplicates(y)
+    is_on_front = ordered.set_index([x, y]).index.isin(front.set_index([x, y]).index)
+    return _successful(table).iloc[ordered.index[is_on_front]]
+
+
+def check_plot_name(path: FilePath) -> None:
+    require_modules("a plot", "matplotlib")
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise Error(f"cannot write '{path}': a plot's name must end in .png, .svg or .pdf")
+
+
+def plot_sweep(
+    table: pd.DataFrame, path: FilePath | None = None, *, colour: str | None = None
+) -> Figure:
+    """Plots each point's cycles against its energy, with the Pareto front, and saves it if asked.
+
+    `colour` names a column to tell the points apart by.
+    """
+    require_modules("a plot", "matplotlib")
+    from matplotlib.figure import Figure
+
+    points = _successful(table)
+    if points.empty:
+        raise Error("no point of the sweep succeeded, so there is nothing to plot")
+    if colour is not None and colour not in table:
+        raise Error(f"the table has no column '{colour}' to colour its points by")
+
+    def place(rows: pd.DataFrame) -> tuple[pd.Series[float], pd.Series[float]]:
+        return rows["cycles"].astype(float), rows["energy_pj"].astype(float) / PJ_PER_MICROJOULE
+
+    figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
+    axes = figure.add_subplot(xlabel="cycles", ylabel="energy (µJ)", xscale="log", yscale="log")
+    axes.grid(which="both", alpha=0.2)
+    if colour is None:
+        axes.scatter(*place(points), s=18)
+    elif points[colour].nunique() > MAX_LEGEND_ENTRIES and points[colour].dtype.kind in "iuf":
+        figure.colorbar(
+            axes.scatter(*place(points), s=18, c=points[colour].astype(float)), label=colour
+        )
+    else:
+        for value, rows in points.groupby(colour, sort=False):
+            # Matplotlib reads what lies between dollar signs as a formula.
+            axes.scatter(*place(rows), s=18, label=f"{colour} = {value}".replace("$", r"\$"))
+    axes.step(
+        *place(pareto_front(table)),
+        "o-",
+        where="post",
+        color="black",
+        fillstyle="none",
+        linewidth=1,
+        label="Pareto front",
+    )
+    axes.legend()
+
+    if path is not None:
+        check_plot_name(path)
+        with replacing(Path(path)) as file:
+            figure.savefig(file, format=Path(path).suffix[1:].lower())
+    return figure
