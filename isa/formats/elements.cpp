@@ -5,20 +5,20 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "isa/formats/elements.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "isa/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lacuna::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<uint32_t>;
 constexpr size_t lanes = hn::MaxLanes(Tag());
 
 template <typename Word>
 hn::Vec<Tag> load_widened(const uint8_t* source) {
   const hn::Rebind<Word, Tag> words;
-  const auto loaded = BitCast(words, LoadU(hn::Repartition<uint8_t, decltype(words)>(), source));
+  const auto loaded = load_lanes(words, source);
   if constexpr (sizeof(Word) == 4) {
     return loaded;
   } else {

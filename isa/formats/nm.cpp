@@ -5,6 +5,7 @@
 #include "isa/abi.h"
 #include "isa/formats/elements.h"
 #include "isa/formats/nm_patterns.h"
+#include "isa/numeric.h"
 
 namespace lacuna {
 namespace {
@@ -98,6 +99,29 @@ Bytes pack_nm(const View& source, const NmFormat& format) {
   std::fill(std::copy_n(parameters.data(), parameters.size(), body + sizeof(uint32_t)), values.data,
             0);
   return std::move(builder).finish(layout.body_bytes);
+}
+
+uint64_t count_dropped(const View& source, ByteSpan pruned) {
+  return count_nonzero(source) - count_nonzero(NmImage(open_image(pruned)).values());
+}
+
+void refuse_to_prune(const View& source, const Format& format, ByteSpan pruned) {
+  const DenseTensor kept = expand(pruned);
+  const ZeroTest is_zero(source.type, source.zero);
+  std::optional<uint32_t> first_dropped;
+  Bytes storage;
+  for_each_nonzero(as_contiguous(source, storage), [&](Words places, Words /*values*/) {
+    for (size_t index = 0; index < places.size() && !first_dropped; ++index) {
+      if (is_zero(load_bits(kept.type, kept.bytes.data(), places[index])))
+        first_dropped = places[index];
+    }
+  });
+  Shape place = source.shape;
+  for (uint32_t axis = place.rank, rest = *first_dropped; axis-- > 0; rest /= source.shape[axis]) {
+    place[axis] = rest % source.shape[axis];
+  }
+  fail("{} would drop {} of the {} non-zero values, first the one at {}; `prune` allows that",
+       to_string(format), count_dropped(source, pruned), count_nonzero(source), to_string(place));
 }
 
 NmImage::NmImage(const Image& image)

@@ -10,6 +10,11 @@ namespace lacuna {
 /// Drops the values that do not fit the format.
 Bytes pack_nm(const View& source, const NmFormat& format);
 
+/// The values of `source` that its image `pruned` lacks.
+uint64_t count_dropped(const View& source, ByteSpan pruned);
+/// Names the first of them.
+[[noreturn]] void refuse_to_prune(const View& source, const Format& format, ByteSpan pruned);
+
 /// Where the parts of an image lie in its body: the length of the format's parameters, those
 /// parameters, the values, and each stage's index.
 struct NmLayout {

@@ -7,13 +7,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "isa/formats/nm_kernels.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "isa/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lacuna::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// The 2:4 kernels work on blocks of this many groups.
 constexpr size_t block_groups = 256;
@@ -105,7 +104,6 @@ template <typename Word>
 void expand_block(const uint8_t* values, const uint8_t* index, size_t groups, Word zero,
                   Word* destination) {
   const hn::ScalableTag<Word> tag;
-  const hn::ScalableTag<uint8_t> byte_tag;
   std::array<Word, block_groups> codes;
   for (size_t byte = 0; byte < (groups + 1) / 2; ++byte) {
     codes[2 * byte] = index[byte] & 15;
@@ -113,8 +111,8 @@ void expand_block(const uint8_t* values, const uint8_t* index, size_t groups, Wo
   }
   for (size_t first = 0; first < groups; first += Lanes(tag)) {
     const uint8_t* const pairs = values + 2 * first * sizeof(Word);
-    const auto front = BitCast(tag, LoadU(byte_tag, pairs));
-    const auto back = BitCast(tag, LoadU(byte_tag, pairs + Lanes(byte_tag)));
+    const auto front = load_lanes(tag, pairs);
+    const auto back = load_lanes(tag, pairs + Lanes(tag) * sizeof(Word));
     const auto code = LoadU(tag, &codes[first]);
     const auto lower_at = [&](Word position, auto otherwise) HWY_ATTR {
       return IfThenElse(Eq(And(code, Set(tag, 3)), Set(tag, position)),

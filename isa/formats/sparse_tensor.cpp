@@ -68,10 +68,17 @@ void scatter_columns(const SparseTensor& source, uint32_t first, const View& str
     const uint32_t* const rows = source.rows.data();
     const auto* const values = reinterpret_cast<const Word*>(source.values.data());
     const int64_t row_stride = strip.strides[0];
+    const size_t last_entry = source.rows.size() - 1;
+    const auto zero = static_cast<Word>(source.zero);
     for (uint32_t column = 0; column < strip.shape[1]; ++column) {
       Word* const top = reinterpret_cast<Word*>(strip.data) + int64_t{strip.strides[1]} * column;
       const size_t end = source.column_starts[first + column + 1];
-      for (size_t entry = source.column_starts[first + column]; entry < end; ++entry) {
+      const size_t start = source.column_starts[first + column];
+      // No branch could predict which of many short columns are empty, so those rewrite a zero.
+      const size_t head = std::min(start, last_entry);
+      const Word is_empty = start == end ? -1 : 0;
+      top[rows[head] * row_stride] = (values[head] & ~is_empty) | (zero & is_empty);
+      for (size_t entry = start + 1; entry < end; ++entry) {
         top[rows[entry] * row_stride] = values[entry];
       }
     }
@@ -181,6 +188,10 @@ SparseTensor transpose(const SparseTensor& source) {
 
 void for_each_nonzero(const SparseTensor& source, NonzeroVisitor visit) {
   if (source.rows.empty()) return;
+  if (bytes_of(source.type, source.shape.columns()) < sizeof(uint32_t)) {
+    // Rows this short take less room than a list of their starts.
+    return for_each_nonzero(expand(source).view(), visit);
+  }
   SparseTensor by_row = transpose(source);
   Buffer<uint32_t>& places = by_row.rows;
   for (uint32_t row = 0, entry = 0; entry < places.size(); ++row) {

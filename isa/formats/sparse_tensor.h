@@ -18,7 +18,7 @@ SparseTensor transpose(const SparseTensor& source);
 /// `matrix` has two axes.
 View transpose(View matrix);
 
-/// In row-major order. `source` is small enough to be expanded, though it is not.
+/// In row-major order. `source` is small enough to be expanded, though it seldom is.
 void for_each_nonzero(const SparseTensor& source, NonzeroVisitor visit);
 
 }  // namespace lacuna

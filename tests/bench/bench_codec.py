@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import scipy.sparse
-
 from bench.harness import Row, race, repeated, seconds
 
 TYPES = {"i8": np.int8, "i16": np.int16, "f32": np.float32}

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <numeric>
+
 #include "isa/error.h"
 #include "isa/formats/image_parts.h"
 #include "isa/formats/sparse_tensor.h"
@@ -184,9 +186,9 @@ TEST(Nm, MatchesTheReference) { check(12, nm_matches); }
 TEST(Images, DamageOnlyRaisesAnError) { check(60, damage_is_contained); }
 
 TEST(Rle, ChoosesPresetsThatDoNotOccur) {
-  std::vector<double> values;
-  for (int value = 0; value < 256; ++value)
-    values.push_back(value == 9 || value == 200 ? 0 : value);
+  std::vector<double> values(256);
+  std::iota(values.begin(), values.end(), 0);
+  values[9] = values[200] = 0;
   const auto parts =
       std::get<RleParts>(read_parts(pack(Stored(tensor_of(u8, values)).view, RleFormat{})));
   EXPECT_EQ(parts.first, 200U);
