@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -249,6 +250,10 @@ int main(int argc, char** argv) {
   using namespace lacuna;
   // Past a limit on file size a write should fail, so that its file is cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
+  // The units free their buffers after each instruction. By default those would go back to the
+  // system, and the next instruction would spend most of its time faulting them in again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 48 << 20);
   try {
     const int status = cli::CommandLine().execute(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
