@@ -67,14 +67,6 @@ void Ledger::record(uint32_t instruction, const Dependency& dependency) {
   name_dependency(site, dependency);
 }
 
-void Ledger::charge(Owner owner, Unit unit, uint64_t work_cycles, const Stalls& stalls) {
-  for (Tally* tally : {&sites_[owner.site].tally, &regions_[owner.region].tally}) {
-    tally->work[unit] += work_cycles;
-    tally->stalls += stalls;
-  }
-  unit_cycles_[unit] += work_cycles + stalls.total();
-}
-
 Tally Ledger::unsettled(uint64_t now, uint64_t retired) const {
   return core_tally(retired - settled_instructions_,
                     now - core_waits_.total() - settled_core_cycles_, instruction_pj_);

@@ -57,7 +57,13 @@ class Ledger {
   /// An instruction of the core's waited for an operation.
   void record(uint32_t instruction, const Dependency& dependency);
   /// Gives an operation cycles in which the core waited, and it was the oldest unfinished one.
-  void charge(Owner owner, Unit unit, uint64_t work_cycles, const Stalls& stalls);
+  void charge(Owner owner, Unit unit, uint64_t work_cycles, const Stalls& stalls) {
+    for (Tally* tally : {&sites_[owner.site].tally, &regions_[owner.region].tally}) {
+      tally->work[unit] += work_cycles;
+      tally->stalls += stalls;
+    }
+    unit_cycles_[unit] += work_cycles + stalls.total();
+  }
 
   void begin_region(uint64_t now, uint64_t retired, std::string_view name);
   void end_region(uint64_t now, uint64_t retired);

@@ -6,15 +6,22 @@
 
 namespace lacuna {
 
-void Pipeline::Footprint::add(unsigned slot, const Access& access) {
-  if (access.range.empty()) return;
-  begins[slot] = access.range.begin;
-  ends[slot] = access.range.end;
-  tensors[slot] = access.tensor;
-  if (access.is_write) {
-    written = access.range;
-    written_tensor = access.tensor;
+Pipeline::Footprint Pipeline::Footprint::of(const Operation& operation) {
+  Footprint footprint;
+  // Unrolled, the vectors are built in registers; storing single lanes would stall their reload.
+#pragma unroll
+  for (size_t slot = 0; slot < slots; ++slot) {
+    const Access& access = operation.access_slots[slot];
+    if (slot >= operation.access_count || access.range.empty()) continue;
+    footprint.begins[slot] = access.range.begin;
+    footprint.ends[slot] = access.range.end;
+    footprint.tensors[slot] = access.tensor;
+    if (access.is_write) {
+      footprint.written = access.range;
+      footprint.written_tensor = access.tensor;
+    }
   }
+  return footprint;
 }
 
 bool Pipeline::Footprint::touches(AddressRange range) const {
@@ -44,15 +51,12 @@ uint64_t Pipeline::dispatch(uint64_t now, const Operation& operation) {
 
   const Cost cost = cost_of(config_, operation);
   Entry& added = entry(number);
-  added.demand = cost.demand;
-  added.footprint = {};
-  for (unsigned slot = 0; slot < operation.access_count; ++slot) {
-    added.footprint.add(slot, operation.access_slots[slot]);
-  }
+  added.footprint = Footprint::of(operation);
   added.times = {number, operation.instruction, operation.unit, now};
 
   OperationEvent event{added.times, cost};
   schedule_start(added, event);
+  added.demand = cost.demand;
   schedule_finish(added, event);
   dispatched_ = number;
 

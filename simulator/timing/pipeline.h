@@ -68,7 +68,7 @@ class Pipeline {
     AddressRange written;
     uint32_t written_tensor = 0;
 
-    void add(unsigned slot, const Access& access);
+    static Footprint of(const Operation& operation);
     bool touches(AddressRange range) const;
     uint32_t tensor_shared_with(const Footprint& older) const;
   };

@@ -44,7 +44,7 @@ def rows(bench):
     yield Row(
         "scalar code while a spmac is in flight",
         "the same after a fence",
-        None,
+        0.85,
         partial(compare, bench, [beside], [after]),
     )
 
