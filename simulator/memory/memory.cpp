@@ -25,13 +25,17 @@ void merge(std::vector<AddressRange>& ranges) {
 }
 
 /// Zeros that cost the host nothing until they are touched.
-llvm::sys::OwningMemoryBlock map_zeros(size_t bytes) {
+llvm::sys::OwningMemoryBlock map_zeros(size_t bytes, size_t alignment = 1) {
   using llvm::sys::Memory;
   std::error_code error;
   const llvm::sys::MemoryBlock block =
-      Memory::allocateMappedMemory(bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, error);
+      Memory::allocateMappedMemory(round_up(bytes, alignment) + alignment - 1, nullptr,
+                                   Memory::MF_READ | Memory::MF_WRITE, error);
   if (error) fail("the host cannot give the program's {} MiB of memory", divide_up(bytes, 1 << 20));
-  return llvm::sys::OwningMemoryBlock(block);
+  auto* const first = static_cast<uint8_t*>(block.base());
+  const size_t skipped = -reinterpret_cast<uintptr_t>(first) % alignment;
+  if (skipped != 0) munmap(first, skipped);
+  return llvm::sys::OwningMemoryBlock({first + skipped, block.allocatedSize() - skipped});
 }
 
 bool is_all_zero(ByteSpan bytes) {
@@ -44,14 +48,16 @@ Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(page_coun
   merge(map_.readable);
   merge(map_.writable);
   first_address_ = map_.readable.front().begin;
-  bytes_ = map_zeros(map_.readable.back().end - first_address_);
+  bytes_ = map_zeros(map_.readable.back().end - first_address_, huge_page_bytes);
 
   for (const AddressRange range : map_.readable) {
     std::ranges::fill(pages_of(range), quick_load);
     // Large tensors would otherwise spend longer in page faults than in their kernels. The last
     // range is the stack, of which most programs touch one page.
-    if (range.bytes() >= huge_page_bytes && range != map_.readable.back()) {
-      madvise(host(range.begin), range.bytes(), MADV_HUGEPAGE);
+    if (range.bytes() >= huge_page_bytes / 4 && range != map_.readable.back()) {
+      const size_t begin = (range.begin - first_address_) / huge_page_bytes * huge_page_bytes;
+      const size_t end = round_up(range.end - first_address_, huge_page_bytes);
+      madvise(first_byte() + begin, end - begin, MADV_HUGEPAGE);
     }
   }
   for (const AddressRange range : map_.writable) {
@@ -85,8 +91,8 @@ void Memory::refuse(int64_t begin, int64_t end, Direction direction) const {
       fmt::format("{} of {} byte{} at {:#010x}", direction == Direction::write ? "write" : "read",
                   end - begin, end - begin == 1 ? "" : "s", address);
   if (allows(begin, end, Direction::read)) {
-    throw MemoryFault(fmt::format("{}, which is {}", access,
-                                  map_.code.contains(address) ? "code" : "read-only"));
+    throw MemoryFault(
+        fmt::format("{}, which is {}", access, map_.code.contains(address) ? "code" : "read-only"));
   }
   for (const AddressRange range : map_.readable) {
     if (begin >= range.begin && begin < range.end) {

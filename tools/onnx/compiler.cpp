@@ -6,6 +6,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include "assembler/tensor_files/open_shape.h"
 #include "isa/error.h"
 #include "isa/files.h"
 #include "tools/onnx/emit/program_writer.h"
@@ -97,6 +98,8 @@ CompiledModel compile_onnx(const std::string& path, const MachineConfig& machine
   const FileContents contents = read_file(path);
   try {
     return compile_onnx(contents.bytes, llvm::sys::path::parent_path(path).str(), machine, options);
+  } catch (const OpenShapeError<Error>& error) {
+    throw OpenShapeError<Error>(fmt::format("{}: {}", path, error.what()));
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
   }

@@ -57,12 +57,13 @@ def test_what_is_unsupported_is_refused_at_once(command):
 
 
 def test_a_sweep_over_formats_takes_external_data_along(command, w):
-    program = lacuna.compile(save(LAYER, external=True, w=w), defines={"batch": 4}, prune=True)
-    formats = ["dense", "nm(2:4)"]
-    table = lacuna.sweep(program, {"weights": formats}, workers=0)
+    model = save(LAYER, external=True, w=w)
+    table = lacuna.sweep(
+        model, {"weights": ["dense", "nm(2:4)"], "batch": 4}, prune=True, workers=0
+    )
     alone = [
-        lacuna.compile("model.onnx", defines={"batch": 4}, weights=format, prune=True)
-        for format in formats
+        lacuna.compile(model, defines={"batch": 4}, weights="dense"),
+        lacuna.compile(model, defines={"batch": 4}, weights="nm(2:4)", prune=True),
     ]
     assert table["cycles"].tolist() == [program.run().profile.cycles for program in alone]
     assert table["macs.issued"][1] < table["macs.issued"][0]

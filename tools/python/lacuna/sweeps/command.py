@@ -10,7 +10,6 @@ from typing import Any
 
 from lacuna.config import Setting
 from lacuna.errors import Error
-from lacuna.program import Program, Recipe
 from lacuna.sweeps.driver import sweep
 from lacuna.sweeps.grid import MACHINE, MAX_POINTS, WEIGHTS, is_machine_key, is_symbol
 from lacuna.sweeps.plot import check_plot_name, pareto_front, plot_sweep
@@ -116,15 +115,16 @@ def _parser() -> argparse.ArgumentParser:
 def _sweep(options: argparse.Namespace, grid: dict[str, object]) -> int:
     if options.plot:
         check_plot_name(options.plot)
-    recipe = Recipe.of(options.program, include=options.include, prune=options.prune)
     table = sweep(
-        Program(recipe),
+        options.program,
         grid,
         inputs=dict(options.inputs),
         output=options.output,
         cluster=options.cluster,
         workers=options.workers,
+        include=options.include,
         files=options.files,
+        prune=options.prune,
         max_instructions=options.max_instructions,
         retry=options.retry,
     )

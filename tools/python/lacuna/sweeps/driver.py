@@ -48,7 +48,9 @@ def sweep(
     output: FilePath | None = None,
     cluster: Client | str | None = None,
     workers: int | None = None,
+    include: Source = (),
     files: Source = (),
+    prune: bool = False,
     max_instructions: int | None = None,
     retry: bool = False,
     progress: bool | None = None,
@@ -65,7 +67,9 @@ def sweep(
             are not run again.
         cluster: a Dask client, or a scheduler's address. Without one, this computer's cores.
         workers: how many of those cores. With 0, points run one by one, without Dask.
+        include: more folders for `.include`.
         files: more files for the workers, such as those whose names a macro puts together.
+        prune: lets the `nm` formats on the "weights" axis drop values.
         max_instructions: a point that takes more fails.
         retry: runs again the points that `output` has an error for.
         progress: whether to show a bar. By default, on a terminal and in a notebook.
@@ -80,6 +84,8 @@ def sweep(
         recipe,
         inputs={**recipe.inputs, **(inputs or {})},
         machine=to_config(machine, recipe.machine),
+        include=recipe.include + absolute_paths(include),
+        prune=recipe.prune or prune,
     )
     checked = Grid(grid)
     job = Job(recipe, checked, absolute_paths(files), max_instructions)

@@ -136,6 +136,7 @@ class Evaluator:
                     for name, value in recipe.inputs.items()
                 },
                 weights=weights,
+                prune=recipe.prune and (weights or "").strip().lower().startswith("nm"),
             )
         )
 
