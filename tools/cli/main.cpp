@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -243,17 +245,30 @@ struct CommandLine {
   }
 };
 
+/// The units free their buffers after each instruction, and by default would spend most of their
+/// time faulting them in again. So the heap keeps what is freed, and starts with a stretch of huge
+/// pages.
+void reserve_heap() {
+  constexpr int reserve_bytes = 128 << 20;
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
+  mallopt(M_TOP_PAD, reserve_bytes);
+  auto* const before = static_cast<char*>(sbrk(0));
+  // A request that the heap cannot meet makes it grow by its padding, which it then keeps.
+  void* volatile request = std::malloc(1 << 20);
+  std::free(request);
+  madvise(before, static_cast<char*>(sbrk(0)) - before, MADV_HUGEPAGE);
+  mallopt(M_TOP_PAD, 1 << 20);
+}
+
 }  // namespace
 }  // namespace lacuna::cli
 
 int main(int argc, char** argv) {
   using namespace lacuna;
+  cli::reserve_heap();
   // Past a limit on file size a write should fail, so that its file is cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
-  // The units free their buffers after each instruction. By default those would go back to the
-  // system, and the next instruction would spend most of its time faulting them in again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 48 << 20);
   try {
     const int status = cli::CommandLine().execute(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

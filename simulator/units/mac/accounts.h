@@ -10,7 +10,6 @@ namespace lacuna::mac {
 MacWork count_work(const Job& job, MacGrid grid, Factor& x, Factor& w);
 
 /// The integer sums whose true value lies outside i32. Ask before they replace their `start`.
-uint64_t count_overflows(const Job& job, Factor& x, Factor& w,
-                         const std::optional<Matrices>& start);
+uint64_t count_overflows(const Job& job, Factor& x, Factor& w, const Matrices* start);
 
 }  // namespace lacuna::mac

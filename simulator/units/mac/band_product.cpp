@@ -17,7 +17,7 @@ namespace {
 constexpr size_t widest_vectors = std::min<size_t>(64 / word_lanes, 8);
 /// A wider band than one vector has to fit in this.
 constexpr size_t most_wide_band_bytes = size_t{32} << 20;
-constexpr size_t chunk_columns = 256;
+constexpr size_t chunk_columns = 1024;
 constexpr size_t chunk_rows = 64;
 
 /// Adds a sparse row's products to the sums at `place`, or to 0 if they are not started.
@@ -62,6 +62,13 @@ void sum_rows_of(Rows sums, bool is_started, const SparseLists& lists, Span rows
   }
 }
 
+/// The host's own prefetcher does not follow so many short rows.
+void prefetch(Rows from, size_t rows, size_t bytes) {
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t byte = 0; byte < bytes; byte += 64) __builtin_prefetch(from[row] + byte, 0, 2);
+  }
+}
+
 class BandProduct {
  public:
   BandProduct(const Job& job, const SparseLists& lists, bool weights_are_sparse,
@@ -84,10 +91,12 @@ class BandProduct {
       std::memset(band.data, 0, job_.depth * band_bytes);
       sums_.fill(0);
     }
-    for_each_piece({0, job_.depth}, chunk_columns, [&](Span columns) {
-      transpose_words(band.from(columns.begin),
-                      stage_(dense_, {product, dense_rows, columns}, wide_encoding(job_)),
-                      dense_rows.size(), columns.size());
+    for_each_piece(dense_rows, word_lanes, [&](Span rows) {
+      for_each_piece({0, job_.depth}, chunk_columns, [&](Span columns) {
+        transpose_words(band.from(columns.begin, (rows.begin - dense_rows.begin) * word_bytes),
+                        stage_(dense_, {product, rows, columns}, wide_encoding(job_)), rows.size(),
+                        columns.size());
+      });
     });
 
     const size_t sparse_rows = weights_are_sparse_ ? job_.kernels : job_.positions;
@@ -96,13 +105,14 @@ class BandProduct {
       const Span kernels = weights_are_sparse_ ? rows : dense_rows;
       const Rows start = y_.start_at(product, positions.begin, kernels.begin);
       if (start.data != nullptr) move_sums(sums, start, positions.size(), kernels.size());
+      const Rows results = y_.sums.at(product, positions.begin, kernels.begin);
+      prefetch(results, positions.size(), kernels.size() * word_bytes);
       (job_.is_float ? sum_rows_of<FloatMath>
                      : sum_rows_of<WordMath>)(sums, start.data != nullptr, lists_,
                                               {product * sparse_rows + rows.begin,
                                                product * sparse_rows + rows.end},
                                               band.data);
-      move_sums(y_.sums.at(product, positions.begin, kernels.begin), sums, rows.size(),
-                dense_rows.size());
+      move_sums(results, sums, rows.size(), dense_rows.size());
     });
   }
 

@@ -1,6 +1,4 @@
 // The vectorised loops behind column_counts.h.
-#include <numeric>
-
 #include "simulator/units/mac/column_counts.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -23,40 +21,40 @@ class Tallies {
   Tallies(ZeroTest test, Change change) : test_(test), change_(change) {}
 
   /// Each row stands for `folds` rows of `columns`, and fits a chunk.
-  void count(uint32_t* counts, Rows from, size_t rows, size_t columns, size_t folds) {
+  HWY_INLINE void count(uint32_t* counts, Rows from, size_t rows, size_t columns, size_t folds) {
     const size_t width = columns * folds;
-    for (size_t done = 0; done < rows;) {
-      const size_t end = std::min(done + most_tallied_rows, rows);
-      for (const size_t first = done; done < end;) {
-        if (end - done >= 8) {
-          done += add_rows<8>(from.from(done), width, done == first);
-        } else {
-          done += add_rows<1>(from.from(done), width, done == first);
-        }
-      }
+    // The host's prefetcher follows only a few long rows at once.
+    const size_t band_rows = width * sizeof(T) <= 128 ? most_tallied_rows : 8;
+    for_each_piece({0, rows}, most_tallied_rows, [&](Span tallied) HWY_ATTR {
+      for_each_piece(tallied, band_rows, [&](Span band) HWY_ATTR {
+        add_rows(from.from(band.begin), band.size(), width, band.begin == tallied.begin);
+      });
       flush(counts, columns, folds);
-    }
+    });
   }
 
  private:
-  template <size_t rows>
-  HWY_INLINE size_t add_rows(Rows from, size_t width, bool is_first) {
+  HWY_INLINE void add_rows(Rows from, size_t rows, size_t width, bool is_first) {
     const hn::ScalableTag<T> d;
     const auto mask = hn::Set(d, test_.mask);
     const auto pattern = hn::Set(d, test_.pattern);
     for_each_vector(d, width, [&](size_t column, auto lanes) HWY_ATTR {
       const size_t byte = column * sizeof(T);
-      auto tally = hn::Set(d, rows);
-      if (!is_first) tally = hn::Add(tally, load_lanes(d, tallies_ + byte));
-#pragma unroll
-      for (size_t row = 0; row < rows; ++row) {
+      const auto minus_one_if_zero = [&](size_t row) HWY_ATTR {
         auto bits = load_lanes(d, from[row] + byte, lanes);
         if constexpr (sizeof(T) > 1) bits = hn::And(bits, mask);
-        tally = hn::Add(tally, hn::VecFromMask(d, hn::Eq(bits, pattern)));
+        return hn::VecFromMask(d, hn::Eq(bits, pattern));
+      };
+      auto tally = hn::Set(d, rows);
+      if (!is_first) tally = hn::Add(tally, load_lanes(d, tallies_ + byte));
+      auto other = rows % 2 == 0 ? hn::Zero(d) : minus_one_if_zero(rows - 1);
+#pragma clang loop unroll(disable)
+      for (size_t row = 0; row + 1 < rows; row += 2) {
+        tally = hn::Add(tally, minus_one_if_zero(row));
+        other = hn::Add(other, minus_one_if_zero(row + 1));
       }
-      store_lanes(tally, tallies_ + byte);
+      store_lanes(hn::Add(tally, other), tallies_ + byte);
     });
-    return rows;
   }
 
   HWY_INLINE void flush(uint32_t* counts, size_t columns, size_t folds) const {
@@ -64,6 +62,7 @@ class Tallies {
     const hn::Rebind<T, WordTag> narrow;
     for_each_vector(d, columns, [&](size_t column, auto lanes) HWY_ATTR {
       auto total = hn::Zero(d);
+#pragma clang loop unroll(disable)
       for (size_t fold = 0; fold < folds; ++fold) {
         const auto tally =
             load_lanes(narrow, tallies_ + (fold * columns + column) * sizeof(T), lanes);

@@ -101,13 +101,13 @@ class DenseProduct {
     multiply(part, const_cast<uint8_t*>(panels->storage.data()));
   }
 
-  /// Cuts a part along the axis that has the most to share, and visits the pieces on the threads.
+  /// Cuts a part along `axis`, or along another if that one is too short, and visits the pieces on
+  /// the threads.
   template <typename Visitor>
-  void share(const Part& part, uint64_t steps, Visitor visit) const {
+  void share(const Part& part, Span Part::* axis, uint64_t steps, Visitor visit) const {
     const size_t tasks = tasks_for(threads_, steps);
     if (tasks == 1) return visit(part);
-    Span Part::* axis = &Part::positions;
-    size_t grain = tile_rows_multiple;
+    size_t grain = axis == &Part::positions ? tile_rows_multiple : 1;
     const auto prefer = [&](Span Part::* other, size_t other_grain) {
       const size_t grains = (part.*axis).size() / grain;
       if (grains >= tasks || grains >= (part.*other).size() / other_grain) return;
@@ -123,10 +123,9 @@ class DenseProduct {
     });
   }
 
-  uint8_t* pack(Part part, uint8_t* panels) {
+  uint8_t* pack(const Part& part, uint8_t* panels) {
     const Matrices& weights = w_.dense();
-    part.positions = {0, 1};
-    share(part, packed_bytes(part) / 8, [&](const Part& piece) {
+    share(part, &Part::products, packed_bytes(part) / 8, [&](const Part& piece) {
       Stage stage;
       for (size_t product = piece.products.begin; product < piece.products.end; ++product) {
         for_each_piece(piece.kernels, host_.panel_kernels, [&](Span kernels) {
@@ -155,7 +154,7 @@ class DenseProduct {
   void multiply(const Part& part, uint8_t* panels) const {
     // Streaming a panel for a few rows takes as long as multiplying by several would.
     const uint64_t steps = (part.positions.size() + 4) * packed_bytes(part) / 64;
-    share(part, steps, [&](const Part& piece) {
+    share(part, &Part::positions, steps, [&](const Part& piece) {
       Stage stage;
       const size_t chunks = divide_up(words(part.depth), chunk_words);
       const size_t depth_words = chunks == 1 ? words(part.depth) : words(part.depth) / chunks + 1;
@@ -174,8 +173,10 @@ class DenseProduct {
     const size_t bytes =
         piece.kernels.size() <= host_.panel_kernels ? single_use_block_bytes : block_bytes;
     if (rows <= most_block_rows && rows * depth_words * word_bytes <= bytes) return rows;
-    const size_t fitting = bytes / (depth_words * word_bytes * tile_rows_multiple);
-    return std::clamp(fitting * tile_rows_multiple, tile_rows_multiple, most_block_rows);
+    const size_t fitting =
+        std::clamp(bytes / (depth_words * word_bytes), tile_rows_multiple, most_block_rows);
+    // Each block streams all the panels, so none should be short.
+    return round_up(divide_up(rows, divide_up(rows, fitting)), tile_rows_multiple);
   }
 
   void multiply_block(const Part& part, uint8_t* panels, const Block& block, Span all_kernels,

@@ -13,12 +13,8 @@ constexpr uint64_t both_sparse_break_even = 48;
 
 /// Expanding is justified at any density if it takes no more than this, and is faster.
 constexpr uint64_t harmless_expansion_bytes = uint64_t{32} << 20;
-/// So few rows take about as much room as the indices of their columns would.
+/// With fewer, laying out the weights for them would take longer than a dense product.
 constexpr size_t least_sparse_positions = 16;
-
-constexpr uint64_t never = UINT64_MAX;
-
-uint64_t break_even(const Job& job) { return job.is_float ? float_break_even : integer_break_even; }
 
 struct Expansion {
   DenseTensor tensor;
@@ -36,37 +32,19 @@ std::shared_ptr<const SparseLists> Factor::lists(uint32_t variant, Derive derive
   return cached<SparseLists>(variant, derive);
 }
 
-Factor Factor::weights(DerivedCache& cache, const Job& job, const Operand& w) {
-  return {cache, job, w, Role::weights, job.kernels == 1 ? never : break_even(job)};
-}
-
-Factor Factor::activations(DerivedCache& cache, const Job& job, const Operand& x,
-                           const Factor& weights) {
-  // Activations seldom stay in the cache, so sorting them has to pay off at once.
-  uint64_t sparse_below = 2 * break_even(job);
-  if (bytes_of(x.type(), x.shape().elements()) <= harmless_expansion_bytes) {
-    if (weights.sparse() != nullptr) sparse_below = both_sparse_break_even;
-    if (job.positions < least_sparse_positions) sparse_below = never;
-  }
-  if (job.depth == 0) sparse_below = never;
-  // A value appears in the window of each tap.
-  if (job.convolution && sparse_below != never) sparse_below *= job.convolution->taps();
-  return {cache, job, x, Role::activations, sparse_below};
-}
-
-Factor::Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role role,
-               uint64_t sparse_below)
+Factor::Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role role)
     : cache_(cache),
       job_(job),
       operand_(operand),
       role_(role),
-      is_compressed_(operand.format() == FormatKind::csc && is_compressed_csc(operand.image)) {
-  if (!is_compressed_ ||
-      count_nonzero(operand.image) >= operand.shape().elements() / sparse_below) {
-    return;
-  }
+      is_compressed_(operand.format() == FormatKind::csc && is_compressed_csc(operand.image)),
+      dense_(operand.descriptor.is_packed() ? std::nullopt
+                                            : as_matrices(operand.view(), job, role)) {}
+
+void Factor::keep_sparse_below(uint64_t divisor) {
+  if (count_nonzero(operand_.image) >= operand_.shape().elements() / divisor) return;
   sparse_ = lists(0, [&] {
-    return (role == Role::weights ? weight_columns : activation_columns)(operand.image, job);
+    return (role_ == Role::weights ? weight_columns : activation_columns)(operand_.image, job_);
   });
 }
 
@@ -76,9 +54,6 @@ std::shared_ptr<const SparseLists> Factor::sparse_rows() const {
 
 Matrices Factor::make_dense() {
   const bool is_packed = operand_.descriptor.is_packed();
-  if (!is_packed) {
-    if (const auto in_place = as_matrices(operand_.view(), job_, role_)) return *in_place;
-  }
   const auto lay_out = [&] {
     const uint64_t bytes = bytes_of(operand_.type(), operand_.shape().elements());
     if (bytes > abi::max_program_bytes) {
@@ -99,6 +74,23 @@ Matrices Factor::make_dense() {
                         : std::make_shared<const Expansion>(lay_out());
   dense_storage_ = copy;
   return *as_matrices(copy->tensor.view(), job_, role_);
+}
+
+void choose_forms(const Job& job, Factor& x, Factor& w) {
+  if (job.macs() == 0) return;
+  const uint64_t break_even = job.is_float ? float_break_even : integer_break_even;
+  // A single kernel takes about as much room as the starts of its columns would.
+  if (w.is_compressed() && job.kernels > 1) w.keep_sparse_below(break_even);
+  if (!x.is_compressed()) return;
+
+  // Activations seldom stay in the cache, so sorting them has to pay off at once.
+  uint64_t divisor = 2 * break_even;
+  if (bytes_of(x.operand().type(), x.operand().shape().elements()) <= harmless_expansion_bytes) {
+    if (job.positions < least_sparse_positions) return;
+    if (w.sparse() != nullptr) divisor = both_sparse_break_even;
+  }
+  // A value appears in the window of each tap.
+  x.keep_sparse_below(job.convolution ? divisor * job.convolution->taps() : divisor);
 }
 
 }  // namespace lacuna::mac

@@ -10,9 +10,7 @@ namespace lacuna::mac {
 
 class Factor {
  public:
-  static Factor weights(DerivedCache& cache, const Job& job, const Operand& w);
-  static Factor activations(DerivedCache& cache, const Job& job, const Operand& x,
-                            const Factor& weights);
+  Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role role);
 
   const Operand& operand() const { return operand_; }
   /// Of each product's matrix.
@@ -20,6 +18,8 @@ class Factor {
   /// Whether it is a compressed `csc` image, whose zeros the chip skips.
   bool is_compressed() const { return is_compressed_; }
 
+  /// Makes a compressed factor `sparse` if fewer than one in `divisor` elements are values.
+  void keep_sparse_below(uint64_t divisor);
   /// Its columns, if the values are too few to justify `dense`, or else null.
   const SparseLists* sparse() const { return sparse_.get(); }
   std::shared_ptr<const SparseLists> sparse_rows() const;
@@ -46,10 +46,6 @@ class Factor {
  private:
   static constexpr size_t small_elements = 4096;
 
-  /// `sparse_below` is the density, as a divisor, below which the values stay in their columns.
-  Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role role,
-         uint64_t sparse_below);
-
   template <typename Derive>
   std::shared_ptr<const SparseLists> lists(uint32_t variant, Derive derive) const;
   Matrices make_dense();
@@ -63,5 +59,8 @@ class Factor {
   std::optional<Matrices> dense_;
   std::shared_ptr<const void> dense_storage_;
 };
+
+/// Decides for each factor whether it is `sparse` or `dense` on the host.
+void choose_forms(const Job& job, Factor& x, Factor& w);
 
 }  // namespace lacuna::mac

@@ -51,18 +51,21 @@ Job plan_product(const Operand& y, const Operand& x, const Operand& w) {
     fail("the last axes of {} and {} must agree, but are {} and {}; weights are w[N, K]",
          to_string(x), to_string(w), x.shape().columns(), w.shape().columns());
   }
-  const Job job{.products = is_batched ? w.shape()[0] : 1,
-                .positions = is_batched ? x.shape()[1] : x.shape().rows(),
-                .kernels = w.shape()[w.shape().rank - 2],
-                .depth = w.shape().columns(),
-                .is_batched = is_batched};
-  Shape expected = x.shape();
-  expected[expected.rank - 1] = job.kernels;
-  if (y.shape() != expected) {
+  const uint32_t kernels = w.shape()[w.shape().rank - 2];
+  const unsigned last = x.shape().rank - 1;
+  bool fits = y.shape().rank == last + 1 && y.shape()[last] == kernels;
+  for (unsigned axis = 0; axis < last; ++axis) fits = fits && y.shape()[axis] == x.shape()[axis];
+  if (!fits) {
+    Shape expected = x.shape();
+    expected[last] = kernels;
     fail("{} must have the shape {}, that of the product of {} and {}", to_string(y),
          to_string(expected), to_string(x), to_string(w));
   }
-  return job;
+  return {.products = is_batched ? w.shape()[0] : 1,
+          .positions = is_batched ? x.shape()[1] : x.shape().rows(),
+          .kernels = kernels,
+          .depth = w.shape().columns(),
+          .is_batched = is_batched};
 }
 
 size_t count_groups(const Operand& x, const Operand& w) {
@@ -138,9 +141,9 @@ Job plan_job(const Operand& y, const Operand& x, const Operand& w, const Operand
   }
   Job job = w.shape().rank == 4 ? plan_convolution(y, x, w) : plan_product(y, x, w);
   job.is_float = is_float(x.type());
-  if (bias != nullptr) broadcastable_view(*bias, y);
+  if (bias != nullptr && bias->shape() != y.shape()) broadcastable_view(*bias, y);
   // Only a packed tensor or a view that repeats elements can be this long.
-  if (y.shape().elements() != 0 && job.depth > abi::max_tensor_bytes / job.products) {
+  if (std::max(job.depth, job.columns()) > abi::max_tensor_bytes && y.shape().elements() != 0) {
     fail("{} makes {} sums of {} terms for each position, but the limit is {} terms in all",
          to_string(w), job.products, job.depth, abi::max_tensor_bytes);
   }

@@ -52,12 +52,12 @@ struct Matrices {
 
 /// Where the sums go, and what they start from, which may be the same place. No start means 0.
 struct Results {
-  Matrices sums;
-  std::optional<Matrices> start;
+  const Matrices& sums;
+  const Matrices* start;
 
   /// Its data is null if there is no start.
   Rows start_at(size_t product, size_t position = 0, size_t kernel = 0) const {
-    return start ? start->at(product, position, kernel) : Rows{};
+    return start != nullptr ? start->at(product, position, kernel) : Rows{};
   }
 };
 

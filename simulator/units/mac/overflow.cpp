@@ -78,7 +78,7 @@ struct Norms {
 
 class OverflowFinder {
  public:
-  OverflowFinder(const Job& job, Factor& x, Factor& w, const std::optional<Matrices>& start)
+  OverflowFinder(const Job& job, Factor& x, Factor& w, const Matrices* start)
       : job_(job), x_(x), w_(w), start_(start), room_(INT32_MAX - largest_start()) {}
 
   uint64_t count() {
@@ -105,7 +105,7 @@ class OverflowFinder {
 
  private:
   double largest_start() const {
-    if (!start_) return 0;
+    if (start_ == nullptr) return 0;
     int32_t lowest = 0;
     int32_t highest = 0;
     const size_t positions = start_->first.stride_bytes == 0 ? 1 : job_.positions;
@@ -122,7 +122,7 @@ class OverflowFinder {
   }
 
   void check(size_t product, size_t position, size_t kernel, int64_t sum) {
-    if (start_) sum += integer_at(start_->at(product, position).data, kernel);
+    if (start_ != nullptr) sum += integer_at(start_->at(product, position).data, kernel);
     if (sum < INT32_MIN || sum > INT32_MAX) ++overflows_;
   }
 
@@ -199,7 +199,7 @@ class OverflowFinder {
   const Job& job_;
   Factor& x_;
   Factor& w_;
-  const std::optional<Matrices>& start_;
+  const Matrices* start_;
   /// What the products may add to any start without leaving i32.
   double room_;
   uint64_t overflows_ = 0;
@@ -209,8 +209,7 @@ class OverflowFinder {
 
 }  // namespace
 
-uint64_t count_overflows(const Job& job, Factor& x, Factor& w,
-                         const std::optional<Matrices>& start) {
+uint64_t count_overflows(const Job& job, Factor& x, Factor& w, const Matrices* start) {
   return OverflowFinder(job, x, w, start).count();
 }
 
@@ -222,8 +221,7 @@ namespace lacuna::mac {
 
 HWY_EXPORT(count_overflows);
 
-uint64_t count_overflows(const Job& job, Factor& x, Factor& w,
-                         const std::optional<Matrices>& start) {
+uint64_t count_overflows(const Job& job, Factor& x, Factor& w, const Matrices* start) {
   return HWY_DYNAMIC_DISPATCH(count_overflows)(job, x, w, start);
 }
 

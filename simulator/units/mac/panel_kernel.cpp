@@ -177,6 +177,7 @@ void offset_kernels(Rows panel, size_t words, Encoding encoding, uint32_t activa
   with_integer_math(encoding, [&]<class Math>(Math) HWY_ATTR {
     for (ptrdiff_t byte = 0; byte < panel.stride_bytes; byte += vector_bytes) {
       auto shortfall = hn::Set(d, sum_of_zeros);
+#pragma clang loop unroll(disable)
       for (size_t word = 0; word < words; ++word) {
         const auto weights = load_lanes(d, panel[word] + byte);
         shortfall = hn::Sub(shortfall, Math::add_products(hn::Zero(d), Math::ones(), weights));

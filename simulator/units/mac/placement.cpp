@@ -13,6 +13,60 @@ Load summarise(const uint64_t* loads, size_t multipliers) {
           *std::max_element(loads, loads + multipliers)};
 }
 
+/// Gathers one slave unit's `nm` weights into few shares, which later calls then walk quickly. A
+/// column's weights lie at neighbouring stored indices, so a few slots for each column hold them.
+class ShareMerger {
+ public:
+  ShareMerger(const Job& job, std::vector<Share>& shares)
+      : job_(job), shares_(shares), slots_(job.columns() * ways) {}
+
+  /// The weights go to the slave's `multipliers` in turn, from its `next`.
+  void add(std::span<const uint32_t> origins, uint32_t next, uint32_t multipliers,
+           uint32_t first_multiplier) {
+    const uint32_t depth = job_.depth;
+    Slot* const slots = slots_.data();
+    uint32_t kernel_start = 0;
+    uint32_t first_column = 0;
+    for (const uint32_t origin : origins) {
+      const uint32_t multiplier = first_multiplier + next;
+      next = next + 1 == multipliers ? 0 : next + 1;
+      if (origin - kernel_start >= depth) {
+        if (origin == UINT32_MAX) continue;
+        kernel_start = origin / depth * depth;
+        first_column = origin / depth / job_.kernels * depth;
+      }
+      const size_t index = size_t{first_column + origin - kernel_start} * ways + multiplier % ways;
+      // One test, since each half alone is hard to predict.
+      if (uint64_t{slots[index].multiplier ^ multiplier} * slots[index].weights != 0) evict(index);
+      slots[index].multiplier = multiplier;
+      ++slots[index].weights;
+    }
+  }
+
+  void flush() {
+    for (size_t index = 0; index < slots_.size(); ++index) {
+      if (slots_[index].weights != 0) evict(index);
+    }
+  }
+
+ private:
+  static constexpr size_t ways = 4;
+
+  struct Slot {
+    uint32_t multiplier = 0;
+    uint32_t weights = 0;
+  };
+
+  void evict(size_t index) {
+    shares_.push_back({slots_[index].multiplier, static_cast<uint32_t>(index / ways),
+                       std::exchange(slots_[index].weights, 0)});
+  }
+
+  const Job& job_;
+  std::vector<Share>& shares_;
+  std::vector<Slot> slots_;
+};
+
 }  // namespace
 
 Placement::Placement(const Job& job, MacGrid grid, Factor& w, bool by_column)
@@ -92,26 +146,16 @@ void Placement::place_nm(const Job& job, MacGrid grid, const Operand& w, bool by
   const Buffer<uint32_t> origins = nm_origins(w.image);
   const uint32_t columns = std::min<size_t>(grid.columns, depth);
   const uint32_t slaves = std::min<size_t>(grid.rows, kernels);
-  const uint32_t kernel_elements = job.depth;
-  const uint32_t group_elements = job.kernels * job.depth;
   multipliers_ = size_t{slaves} * columns;
-  // The weights of one slave unit at one stored index come from few columns, and are merged.
-  Buffer<uint32_t> weights(job.columns(), 0);
+  ShareMerger merger(job, shares_);
   for (uint32_t slave = 0; slave < slaves; ++slave) {
-    for (uint32_t index = 0; index < depth; ++index) {
-      const size_t first_share = shares_.size();
-      const size_t in_kernel = index / channels * stored[2] + index % channels;
-      for (size_t kernel = slave; kernel < kernels; kernel += slaves) {
-        const uint32_t origin = origins[kernel * stored[1] * stored[2] + in_kernel];
-        if (origin == UINT32_MAX) continue;
-        const uint32_t column =
-            origin / group_elements * kernel_elements + origin % kernel_elements;
-        if (weights[column]++ == 0) shares_.push_back({slave * columns + index % columns, column});
-      }
-      for (Share& share : std::span(shares_).subspan(first_share)) {
-        share.weights = std::exchange(weights[share.column], 0);
+    for (size_t kernel = slave; kernel < kernels; kernel += slaves) {
+      for (size_t tap = 0; tap < taps; ++tap) {
+        merger.add({&origins[(kernel * stored[1] + tap) * stored[2]], channels},
+                   tap * channels % columns, columns, slave * columns);
       }
     }
+    merger.flush();
   }
 }
 

@@ -14,6 +14,13 @@ struct Load {
   uint64_t busiest = 0;
 };
 
+/// Weights of one column, of Job::columns, on one multiplier.
+struct Share {
+  uint32_t multiplier;
+  uint32_t column;
+  uint32_t weights;
+};
+
 class Placement {
  public:
   /// `by_column` prepares it for the second `load`, and not for the first.
@@ -24,19 +31,12 @@ class Placement {
 
   /// If each weight meets `positions` activations.
   Load load(size_t positions) const { return {once_.total * positions, once_.busiest * positions}; }
-  /// If each weight meets as many activations as its column, of Job::columns, has.
+  /// If each weight meets as many activations as its column has.
   Load load(const uint32_t* activations) const;
 
   size_t bytes() const { return shares_.size() * sizeof(Share); }
 
  private:
-  /// Weights of one column on one multiplier.
-  struct Share {
-    uint32_t multiplier;
-    uint32_t column;
-    uint32_t weights;
-  };
-
   void place_csc(const Job& job, MacGrid grid, Factor& w, bool by_column);
   void place_nm(const Job& job, MacGrid grid, const Operand& w, bool by_column);
 

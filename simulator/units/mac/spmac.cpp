@@ -10,47 +10,53 @@ namespace {
 /// copy.
 class Destination {
  public:
-  Destination(const Job& job, const Operand& y, const Operand* bias) : y_(y.view()), sums_(y_) {
-    auto matrices = as_matrices(sums_, job, Role::results);
-    if (!matrices) {
-      copy_.resize(bytes_of(y_.type, y_.shape.elements()));
-      sums_ = contiguous_view(copy_.data(), y_.type, y_.shape);
-      matrices = as_matrices(sums_, job, Role::results);
+  Destination(const Job& job, const Operand& y, const Operand* bias)
+      : y_(y), sums_(as_matrices(y.view(), job, Role::results)), start_(bias_matrices(job, bias)) {
+    if (sums_ && (start_ || bias == nullptr)) return;
+    View sums = y.view();
+    if (!sums_) {
+      copy_.resize(bytes_of(y.type(), y.shape().elements()));
+      sums = copy_view();
+      sums_ = as_matrices(sums, job, Role::results);
     }
-    results_.sums = *matrices;
-    if (bias == nullptr) return;
-    const View start = broadcast(bias->view(), y_.shape);
-    results_.start = as_matrices(start, job, Role::results);
-    if (results_.start) return;
-    copy_elements(sums_, start);
-    results_.start = results_.sums;
+    if (!start_ && bias != nullptr) {
+      copy_elements(sums, broadcast(bias->view(), y.shape()));
+      start_ = sums_;
+    }
   }
 
-  const Results& results() const { return results_; }
+  Results results() const { return {*sums_, start_ ? &*start_ : nullptr}; }
 
-  void finish() const {
-    if (!copy_.empty()) copy_elements(y_, sums_);
+  void finish() {
+    if (!copy_.empty()) copy_elements(y_.view(), copy_view());
   }
 
  private:
-  View y_;
-  View sums_;
+  std::optional<Matrices> bias_matrices(const Job& job, const Operand* bias) const {
+    if (bias == nullptr) return std::nullopt;
+    if (bias->shape() == y_.shape()) return as_matrices(bias->view(), job, Role::results);
+    return as_matrices(broadcast(bias->view(), y_.shape()), job, Role::results);
+  }
+
+  View copy_view() { return contiguous_view(copy_.data(), y_.type(), y_.shape()); }
+
+  const Operand& y_;
+  std::optional<Matrices> sums_;
+  std::optional<Matrices> start_;
   Bytes copy_;
-  Results results_;
 };
 
 MacWork multiply(UnitContext& context, const Operand& y, const Operand& activations,
                  const Operand& weights, const Operand* bias) {
   const Job job = plan_job(y, activations, weights, bias);
-  if (y.shape().elements() == 0) {
-    return {activations.type(), weights.type(), job.products, job.positions, job.kernels};
-  }
-  Factor w = Factor::weights(context.cache, job, weights);
-  Factor x = Factor::activations(context.cache, job, activations, w);
+  Factor w(context.cache, job, weights, Role::weights);
+  Factor x(context.cache, job, activations, Role::activations);
+  choose_forms(job, x, w);
   MacWork work = count_work(job, context.mac_grid, x, w);
+  if (y.shape().elements() == 0) return work;
 
   Destination destination(job, y, bias);
-  const Results& results = destination.results();
+  const Results results = destination.results();
   if (context.detect_overflow && !job.is_float && work.effectual_macs != 0) {
     work.overflowed_sums = count_overflows(job, x, w, results.start);
   }
