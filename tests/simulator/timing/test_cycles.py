@@ -54,7 +54,7 @@ def test_the_cores_fixed_costs(lacuna):
 
 def test_the_manuals_example(lacuna):
     program = re.search(
-        r"```asm\n(# by_hand.s.*?)```", (ROOT / "docs/timing.md").read_text(), re.S
+        r"```asm\n(# by_hand.s.*?)```", (ROOT / "docs/timing.md").read_text(), re.DOTALL
     )[1]
     profile = lacuna.run(program).profile
     assert cycles(profile) == 802
