@@ -8,18 +8,6 @@ namespace {
 /// What Linux leaves above the stack pointer reads as no arguments and no environment.
 constexpr uint32_t startup_frame_bytes = 32;
 
-uint32_t scalar_registers_of(const Instruction& instruction) {
-  uint32_t registers = 0;
-  const int32_t* number = instruction.operands.data();
-  for (const OperandInfo& operand : info_of(instruction.opcode).operands) {
-    if (operand.kind == OperandKind::scalar_in || operand.kind == OperandKind::scalar_out) {
-      registers |= 1U << *number;
-    }
-    ++number;
-  }
-  return registers;
-}
-
 [[noreturn]] void refuse_instruction(const Core& core) {
   if (core.registers.position == core.program.code().size()) {
     throw IllegalInstruction("the program ran past its last instruction; end it with halt");
@@ -57,26 +45,20 @@ AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
 }
 
 void Core::step() {
-  const auto& code = program.code();
-  if (registers.position == code.size() || !code[registers.position]) refuse_instruction(*this);
-  const Instruction& instruction = *code[registers.position];
-  if (registers.cycle < pipeline.idle_cycle()) {
-    registers.cycle = pipeline.await_registers(registers.cycle, scalar_registers_of(instruction),
-                                               registers.position);
-  }
+  const Slot& slot = interpreter.next();
+  if (!slot.is_legal) refuse_instruction(*this);
+  registers.cycle =
+      pipeline.await_registers(registers.cycle, slot.scalar_registers, registers.position);
 
-  const ScalarTraits& scalar = traits_of(instruction.opcode);
-  if (scalar.form != Form::none) {
-    if (scalar.access_bytes != 0) {
-      access(interpreter.effective_address(), scalar.access_bytes, scalar.access_bytes,
-             scalar.form == Form::store ? Direction::write : Direction::read);
-    }
-    return interpreter.step();
-  }
-  if (info_of(instruction.opcode).unit == Unit::core) {
-    execute_on_core(*this, instruction);
-  } else {
-    execute_on_unit(*this, instruction);
+  switch (slot.executor) {
+    case Executor::interpreter:
+      if (const ScalarTraits& traits = traits_of(slot.opcode); traits.access_bytes != 0) {
+        access(interpreter.effective_address(), traits.access_bytes, traits.access_bytes,
+               traits.form == Form::store ? Direction::write : Direction::read);
+      }
+      return interpreter.step();
+    case Executor::core: execute_on_core(*this, *program.code()[registers.position]); break;
+    case Executor::unit: execute_on_unit(*this, *program.code()[registers.position]); break;
   }
   interpreter.advance();
 }

@@ -15,6 +15,21 @@ Form form_of(const std::optional<Instruction>& instruction) {
 
 bool has_target(Form form) { return form == Form::branch || form == Form::jump; }
 
+void describe(Slot& slot, const Instruction& instruction) {
+  const InstructionInfo& info = info_of(instruction.opcode);
+  slot.is_legal = true;
+  slot.opcode = instruction.opcode;
+  if (info.unit != Unit::core) slot.executor = Executor::unit;
+  if (traits_of(slot.opcode).form != Form::none) slot.executor = Executor::interpreter;
+  const int32_t* number = instruction.operands.data();
+  for (const OperandInfo& operand : info.operands) {
+    if (operand.kind == OperandKind::scalar_in || operand.kind == OperandKind::scalar_out) {
+      slot.scalar_registers |= 1U << *number;
+    }
+    ++number;
+  }
+}
+
 }  // namespace
 
 Interpreter::Interpreter(const Program& program, const MachineConfig& config, const Memory& memory)
@@ -34,6 +49,7 @@ Interpreter::Interpreter(const Program& program, const MachineConfig& config, co
     slots_[position + 1].cycles_before = slots_[position].cycles_before + cost;
   }
   for (uint32_t position = 0; position < code.size(); ++position) {
+    if (code[position]) describe(slots_[position], *code[position]);
     if (form_of(code[position]) != Form::none) fill_slot(position, *code[position]);
   }
   find_last_registers();
@@ -182,8 +198,8 @@ void Interpreter::run(uint64_t instructions) {
 }
 
 void Interpreter::step() {
-  const Slot& slot = slots_[registers_.position];
-  const ScalarTraits& traits = traits_of(program_.code()[registers_.position]->opcode);
+  const Slot& slot = next();
+  const ScalarTraits& traits = traits_of(slot.opcode);
   if (traits.form == Form::jump_register) position_of(effective_address() & ~1U);
   if (has_target(traits.form) && slot.target == nullptr) {
     if (traits.form == Form::branch &&

@@ -29,6 +29,8 @@ class Interpreter {
 
   Registers& registers() { return registers_; }
 
+  const Slot& next() const { return slots_[registers_.position]; }
+
   /// Runs at full speed, as far as the next instruction that needs the core's care, and for no more
   /// than `instructions`. It may well run none.
   void run(uint64_t instructions);
@@ -48,10 +50,7 @@ class Interpreter {
   void set_stops(const std::set<uint32_t>& positions);
 
   /// Of a load, a store or a `jalr` that is next.
-  uint32_t effective_address() const {
-    const Slot& slot = slots_[registers_.position];
-    return registers_.x[slot.rs1] + slot.immediate;
-  }
+  uint32_t effective_address() const { return registers_.x[next().rs1] + next().immediate; }
 
   std::vector<uint64_t> executed() const;
   Jumps jumps() const;

@@ -14,9 +14,10 @@ struct Registers {
   static constexpr unsigned a7 = 17;
 
   std::array<uint32_t, discard + 1> x{};
-  /// The next instruction's index in Program::code.
-  uint32_t position = 0;
   uint64_t retired = 0;
+  /// The next instruction's index in Program::code. It lies between the two counters because the
+  /// host stalls if they are written apart and then read as one vector.
+  uint32_t position = 0;
   uint64_t cycle = 0;
 
   void set(unsigned number, uint32_t value) { x[number == 0 ? discard : number] = value; }

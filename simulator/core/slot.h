@@ -49,6 +49,21 @@ struct Frame {
 using Handler = void (*)(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
                          uintptr_t memory, int64_t fuel);
 
+/// The interpreter's template for an instruction; see `Form` in isa/description/Scalar.td.
+enum class Form : uint8_t {
+  none,
+  register_register,
+  register_immediate,
+  constant,
+  load,
+  store,
+  branch,
+  jump,
+  jump_register,
+};
+
+enum class Executor : uint8_t { interpreter, core, unit };
+
 struct alignas(64) Slot {
   Handler handler = nullptr;
   uint8_t rd = 0;
@@ -68,25 +83,19 @@ struct alignas(64) Slot {
   /// Of a jump: the return address.
   uint32_t link = 0;
 
+  /// What the core needs when it steps. Bit r of `scalar_registers` says that it uses register r.
+  uint32_t scalar_registers = 0;
+  Opcode opcode{};
+  Executor executor = Executor::core;
+  bool is_legal = false;
+
   int64_t fuel_for_jump_to(const Slot* destination, uint32_t taken_branch_cycles) const {
     const Slot* after = this + 1;
     return Fuel::of(destination - after,
                     after->cycles_before - destination->cycles_before + taken_branch_cycles);
   }
 };
-
-/// The interpreter's template for an instruction; see `Form` in isa/description/Scalar.td.
-enum class Form : uint8_t {
-  none,
-  register_register,
-  register_immediate,
-  constant,
-  load,
-  store,
-  branch,
-  jump,
-  jump_register,
-};
+static_assert(sizeof(Slot) == 64, "a slot is one cache line");
 
 /// Which source of an instruction, if any, comes from `last`.
 enum class Forward : uint8_t { none, first, second };

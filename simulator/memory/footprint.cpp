@@ -52,24 +52,25 @@ Footprint::Footprint(const Descriptor& dense)
   span_bits_ = run_bits_ = element_bits;
 
   for (unsigned index = dense.shape.rank; index-- > 0;) {
-    const Axis axis{std::abs(int64_t{dense.strides[index]}) * element_bits, dense.shape[index]};
-    if (axis.length == 1) continue;
-    repeats_ |= axis.step == 0;
-    if (axis.step == 0) continue;
+    const int64_t step = std::abs(int64_t{dense.strides[index]}) * element_bits;
+    const int64_t length = dense.shape[index];
+    if (length == 1) continue;
+    repeats_ |= step == 0;
+    if (step == 0) continue;
     int64_t reach = 0;
-    if (__builtin_mul_overflow(axis.step, axis.length - 1, &reach) || reach > address_space_bits) {
-      fail("axis {}, of length {} and stride {}, reaches beyond the address space", index,
-           axis.length, dense.strides[index]);
+    if (__builtin_mul_overflow(step, length - 1, &reach) || reach > address_space_bits) {
+      fail("axis {}, of length {} and stride {}, reaches beyond the address space", index, length,
+           dense.strides[index]);
     }
     span_bits_ += reach;
     if (dense.strides[index] < 0) first_bit_ -= reach;
-    if (axis.step == run_bits_) {
+    if (step == run_bits_) {
       run_bits_ += reach;
       continue;
     }
     unsigned place = axis_count_++;
-    for (; place > 0 && axes_[place - 1].step > axis.step; --place) axes_[place] = axes_[place - 1];
-    axes_[place] = axis;
+    for (; place > 0 && axes_[place - 1].step > step; --place) axes_[place] = axes_[place - 1];
+    axes_[place] = {step, length};
   }
   // In a transposed view, the axes that continue the run come in another order.
   while (axis_count_ > 0 && axes_[0].step == run_bits_) {
