@@ -13,6 +13,7 @@
 #include "assembler/diagnostic.h"
 #include "assembler/job.h"
 #include "assembler/linker.h"
+#include "assembler/object_symbols.h"
 #include "assembler/subprocess.h"
 #include "assembler/tensor_files/open_shape.h"
 #include "isa/error.h"
@@ -33,27 +34,37 @@ class Builder {
       return assemble(file, MemoryFile(text->second).path(), whole_program);
     }
     const FileContents contents = read_file(file);
-    const llvm::file_magic magic = llvm::identify_magic(contents.text());
-    if (magic == llvm::file_magic::elf_relocatable || magic == llvm::file_magic::archive) {
-      inputs_.push_back({file, file});
-    } else if (contents.text().starts_with("\177ELF")) {
+    const std::string_view text = contents.text();
+    const llvm::file_magic magic = llvm::identify_magic(text);
+    if (magic == llvm::file_magic::archive) {
+      inputs_.push_back({file, file, /*is_archive=*/true});
+    } else if (magic == llvm::file_magic::elf_relocatable) {
+      add_object(file, contents.bytes);
+    } else if (text.starts_with("\177ELF")) {
       fail("'{}' is linked already; name source files and object files", file);
-    } else if (llvm::sys::fs::is_regular_file(file)) {
-      assemble(file, file, whole_program);
+    } else if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      fail("'{}' is in UTF-16; save it as UTF-8", file);
+    } else if (llvm::StringRef(file).ends_with(".c")) {
+      compile(file);
     } else {
-      // A pipe can be read only once.
-      assemble(file, MemoryFile(contents.text()).path(), whole_program);
+      // The assembler gets a copy, since a pipe can be read only once.
+      assemble({.source_name = file, .whole_program = whole_program}, MemoryFile(text));
     }
   }
 
   Assembly object() {
     check();
-    if (objects_.empty()) fail("'{}' is an object file already", inputs_.front().name);
+    if (objects_.empty()) fail("'{}' is not source text", inputs_.front().name);
     return {objects_.front().bytes(), total_.diagnostics, total_.deferred_inputs};
   }
 
   Assembly program() {
     check();
+    for (const MemoryFile& object : objects_) {
+      needs_runtime_ |= read_object_symbols(read_file(object.path()).bytes).has_entry;
+    }
+    // The linker takes from the runtime only what is missing.
+    if (needs_runtime_) inputs_.push_back({"runtime.a", shared_file("runtime.a"), true});
     return {link(inputs_), total_.diagnostics, total_.deferred_inputs};
   }
 
@@ -63,11 +74,64 @@ class Builder {
                        llvm::sys::path::parent_path(options_.tool_folder).str(), name);
   }
 
-  void assemble(const std::string& name, const std::string& file, bool whole_program) {
+  void add_object(const std::string& file, ByteSpan contents) {
+    ObjectSymbols symbols;
+    try {
+      symbols = read_object_symbols(contents);
+    } catch (const Error& error) {
+      fail("cannot link '{}': {}", file, error.what());
+    }
+    // The linker would take a name that begins with a dash for a flag.
+    inputs_.push_back({file, file.starts_with('-') || file.starts_with('@') ? "./" + file : file});
+    needs_runtime_ |= symbols.has_entry;
+    for (const std::string& name : symbols.tensors) {
+      total_.tensors.push_back(name);
+      if (!options_.inputs.contains(name)) continue;
+      if (!options_.defer_dense_inputs) {
+        fail("tensor '{}' is in '{}', which is assembled already; give --in to `lacuna run`", name,
+             file);
+      }
+      total_.deferred_inputs.push_back(name);
+    }
+  }
+
+  /// Our assembler takes clang's output, because only it knows `.tensor`.
+  void compile(const std::string& file) {
+    std::vector<std::string> arguments = {"--target=riscv32",
+                                          "-march=rv32im",
+                                          "-mno-relax",
+                                          "-O2",
+                                          "-g",
+                                          "-gembed-source",
+                                          "-Xclang",
+                                          "-no-integrated-as",
+                                          "-fverbose-asm",
+                                          "-nostdlibinc",
+                                          "-S",
+                                          "-o-"};
+    // Instructions that belong to no one line then count toward the line before them.
+    arguments.insert(arguments.end(), {"-mllvm", "-use-unknown-locations=Disable"});
+    for (const std::string& folder : options_.include_folders) arguments.push_back("-I" + folder);
+    for (const auto& [name, value] : options_.definitions) {
+      arguments.push_back(fmt::format("-D{}={}", name, value));
+    }
+    arguments.insert(arguments.end(), {"--", file});
+    const MemoryFile output;
+    const ToolResult result =
+        run_tool(find_tool("clang-19", "C compiler", "clang-19"), arguments, &output);
+    total_.diagnostics += result.messages;
+    if (!result.succeeded) throw Diagnostics(total_.diagnostics + result.cause_of_death);
+    needs_runtime_ = true;
+    assemble({.source_name = file, .compiled = true}, output);
+  }
+
+  void assemble(Job job, const MemoryFile& source) {
     const MemoryFile report_file;
-    const Job job{name,     file,         objects_.emplace_back().path(), report_file.path(),
-                  options_, whole_program};
-    inputs_.push_back({name, job.object_file});
+    job.source_file = source.path();
+    job.object_file = objects_.emplace_back().path();
+    job.report_file = report_file.path();
+    job.options = options_;
+    inputs_.push_back({job.source_name, job.object_file});
     const ToolResult result = run_tool(options_.tool_folder + "/lacuna-as", to_arguments(job));
     const Report report = report_from(report_file.text());
     total_.failed |= report.failed || !result.succeeded;
@@ -75,7 +139,7 @@ class Builder {
     total_.diagnostics += result.messages + report.diagnostics;
     if (!result.cause_of_death.empty()) {
       total_.diagnostics += to_string(Diagnostic{
-          .file = name,
+          .file = job.source_name,
           .message = "the file is too large or too deeply nested for the assembler, which ended "
                      "with: " +
                      result.cause_of_death});
@@ -103,6 +167,7 @@ class Builder {
   std::deque<MemoryFile> objects_;
   std::vector<LinkerInput> inputs_;
   Report total_;
+  bool needs_runtime_ = false;
 };
 
 }  // namespace

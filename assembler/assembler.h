@@ -35,10 +35,11 @@ struct Assembly {
   std::vector<std::string> deferred_inputs;
 };
 
-/// Assembles one file to an object file. An Error holds every diagnostic, ready to print.
+/// Assembles one file, or compiles a .c file, to an object file. An Error holds every diagnostic,
+/// ready to print.
 Assembly assemble_object(const std::string& source_file, const AssemblyOptions& options);
 
-/// Assembles the source files among `files`, and links them with the object files among them.
+/// Assembles the .s and .c files among `files`, and links them with the object files among them.
 Assembly build_program(const std::vector<std::string>& files, const AssemblyOptions& options);
 
 /// Text that assembles to the same code.

@@ -22,6 +22,7 @@ std::vector<std::string> to_arguments(const Job& job) {
     arguments.insert(arguments.end(), words);
   };
   if (job.whole_program) add({"--whole-program"});
+  if (job.compiled) add({"--compiled"});
   if (job.options.defer_dense_inputs) add({"--defer"});
   for (const std::string& folder : job.options.include_folders) add({"-I", folder});
   for (const auto& [name, value] : job.options.definitions)
@@ -42,6 +43,8 @@ Job job_from(std::span<const char* const> arguments) {
     const std::string flag = next();
     if (flag == "--whole-program") {
       job.whole_program = true;
+    } else if (flag == "--compiled") {
+      job.compiled = true;
     } else if (flag == "--defer") {
       job.options.defer_dense_inputs = true;
     } else if (flag == "-I") {

@@ -18,6 +18,8 @@ struct Job {
   AssemblyOptions options;
   /// No other file will be linked with it, so a symbol that it does not define is an error.
   bool whole_program = false;
+  /// The source is a compiler's output, so diagnostics name the lines that it came from.
+  bool compiled = false;
 };
 
 struct Report {

@@ -54,7 +54,7 @@ Bytes link(const std::vector<LinkerInput>& inputs) {
 
   const MemoryFile output;
   const ToolResult result =
-      run_tool(find_tool("ld.lld-19", "linker", "lld-19"), arguments, &output);
+      run_tool(find_tool(linker_program, "linker", "lld-19"), arguments, &output);
   if (!result.cause_of_death.empty()) fail("the linker died: {}", result.cause_of_death);
   if (!result.succeeded) throw Diagnostics(explain_link_errors(result.messages, inputs));
   Bytes elf = output.bytes();

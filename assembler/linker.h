@@ -7,10 +7,13 @@
 
 namespace lacuna {
 
+inline constexpr std::string_view linker_program = "ld.lld-19";
+
 struct LinkerInput {
   /// The file that the user named, which may be the object file's source.
   std::string name;
   std::string object_file;
+  bool is_archive = false;
 };
 
 /// Lays a program out as isa/abi.h says. Raises Diagnostics that point into the source.

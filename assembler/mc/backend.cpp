@@ -11,6 +11,7 @@
 
 #include <set>
 
+#include "assembler/conventions.h"
 #include "assembler/mc/expressions.h"
 #include "assembler/mc/source_error.h"
 #include "assembler/mc/target.h"
@@ -42,7 +43,8 @@ class Relocations final : public llvm::MCELFObjectTargetWriter {
     const unsigned type = operand != nullptr ? type_for(*operand, target, is_relative)
                                              : type_for_data(fixup, is_relative);
     const llvm::MCSymbolRefExpr* undefined = find_undefined(*fixup.getValue());
-    if (undefined != nullptr && (type == elf::R_RISCV_NONE || must_be_defined(*undefined))) {
+    if (undefined != nullptr &&
+        (type == elf::R_RISCV_NONE || must_be_defined(context, *undefined))) {
       if (reported_.size() < max_reported && reported_.insert(&undefined->getSymbol()).second) {
         context.reportError(undefined->getLoc().isValid() ? undefined->getLoc() : fixup.getLoc(),
                             undefined_message(context, undefined->getSymbol()));
@@ -64,9 +66,15 @@ class Relocations final : public llvm::MCELFObjectTargetWriter {
   /// Finding a similar name takes a look at every symbol.
   static constexpr size_t max_reported = 50;
 
-  bool must_be_defined(const llvm::MCSymbolRefExpr& reference) const {
+  bool must_be_defined(const llvm::MCContext& context,
+                       const llvm::MCSymbolRefExpr& reference) const {
     const auto& symbol = llvm::cast<llvm::MCSymbolELF>(reference.getSymbol());
-    return symbol.isTemporary() || (whole_program_ && symbol.getBinding() != elf::STB_WEAK);
+    const llvm::MCSymbol* main = context.lookupSymbol(main_symbol);
+    const bool gets_runtime = main != nullptr &&
+                              llvm::cast<llvm::MCSymbolELF>(main)->getBinding() != elf::STB_LOCAL &&
+                              main->isDefined();
+    return symbol.isTemporary() ||
+           (whole_program_ && !gets_runtime && symbol.getBinding() != elf::STB_WEAK);
   }
 
   static unsigned type_for_data(const MCFixup& fixup, bool is_relative) {

@@ -148,7 +148,7 @@ class ObjectAssembler::Pass {
   llvm::MCAsmParser& parser_ = *llvm_.parser;
   Streamer& streamer_ = *llvm_.streamer;
   SourceMap map_{llvm_.sources};
-  Reporter reporter_{llvm_.sources, map_, [this] { stop_parser(); }};
+  Reporter reporter_{llvm_.sources, map_, job_.compiled, [this] { stop_parser(); }};
   Definitions definitions_;
   Expressions expressions_{parser_, definitions_, map_};
   Expansions expansions_{parser_, expressions_, map_, job_.options.include_folders};

@@ -1,5 +1,7 @@
 #include "assembler/mc/reporter.h"
 
+#include <llvm/Support/Regex.h>
+
 #include "assembler/diagnostic.h"
 
 namespace lacuna::mc {
@@ -19,14 +21,38 @@ llvm::StringRef reworded(llvm::StringRef message) {
   return message.take_front(message.find(" Use -asm-macro-max-nesting-depth"));
 }
 
+/// A compiler's output names the place of its source in comments, as "# kernel.c:12:5".
+void move_to_original(Diagnostic& diagnostic, llvm::StringRef text_to_end_of_line) {
+  const llvm::Regex comment("# ([^#]+):([0-9]+)$");
+  diagnostic.line = diagnostic.column = 0;
+  llvm::SmallVector<llvm::StringRef, 3> matches;
+  for (llvm::StringRef text = text_to_end_of_line; text.contains('\n');) {
+    llvm::StringRef line;
+    std::tie(text, line) = text.rsplit('\n');
+    if (line.ltrim().starts_with(".loc")) line = line.rsplit(':').first;
+    if (!comment.match(line, &matches) || matches[2].getAsInteger(10, diagnostic.line)) continue;
+    diagnostic.file = matches[1];
+    return;
+  }
+}
+
 }  // namespace
 
 std::string Reporter::render(std::string_view severity, llvm::SMLoc location,
                              llvm::StringRef message) {
   const Place place = map_.place_of(location);
-  return to_string(Diagnostic{map_.name_of(map_.files()[place.file]).str(), place.line,
-                              place.column, severity, reworded(message).str(),
-                              map_.line_at(location)});
+  Diagnostic diagnostic{map_.name_of(map_.files()[place.file]).str(),
+                        place.line,
+                        place.column,
+                        severity,
+                        reworded(message).str(),
+                        map_.line_at(location)};
+  if (compiled_ && map_.buffer_of(location) == sources_.getMainFileID()) {
+    const llvm::StringRef text = map_.text_of(sources_.getMainFileID());
+    move_to_original(diagnostic,
+                     text.take_front(text.find('\n', location.getPointer() - text.data())));
+  }
+  return to_string(diagnostic);
 }
 
 void Reporter::add_note(llvm::SMLoc location, llvm::StringRef message) {

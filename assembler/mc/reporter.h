@@ -12,8 +12,9 @@ namespace lacuna::mc {
 class Reporter {
  public:
   /// `stop_parser` is called once there is no use in going on.
-  Reporter(llvm::SourceMgr& sources, SourceMap& map, std::function<void()> stop_parser)
-      : sources_(sources), map_(map), stop_parser_(std::move(stop_parser)) {}
+  Reporter(llvm::SourceMgr& sources, SourceMap& map, bool compiled,
+           std::function<void()> stop_parser)
+      : sources_(sources), map_(map), compiled_(compiled), stop_parser_(std::move(stop_parser)) {}
 
   void add(llvm::SourceMgr::DiagKind kind, llvm::SMLoc location, llvm::StringRef message);
   void stop_at_next_error() { stopping_ = true; }
@@ -28,6 +29,7 @@ class Reporter {
 
   llvm::SourceMgr& sources_;
   SourceMap& map_;
+  bool compiled_;
   std::function<void()> stop_parser_;
   std::string text_;
   /// A fault in a repeated body is told once.

@@ -27,8 +27,8 @@ Sections::Sections(llvm::MCContext& context)
       strings(context.getELFSection(strings_section, elf::SHT_PROGBITS, elf::SHF_ALLOC)),
       version(context.getELFSection(abi::version_section, elf::SHT_PROGBITS, 0)),
       scratchpad(context.getELFSection(abi::scratchpad_section, elf::SHT_NOBITS, writable)),
-      filled_tensors(context.getELFSection(".data.tensors", elf::SHT_PROGBITS, writable)),
-      blank_tensors(context.getELFSection(".bss.tensors", elf::SHT_NOBITS, writable)) {}
+      filled_tensors(context.getELFSection(filled_tensors_section, elf::SHT_PROGBITS, writable)),
+      blank_tensors(context.getELFSection(blank_tensors_section, elf::SHT_NOBITS, writable)) {}
 
 void Streamer::in_section(llvm::MCSection* section, llvm::function_ref<void()> emit) {
   pushSection();
@@ -40,8 +40,7 @@ void Streamer::in_section(llvm::MCSection* section, llvm::function_ref<void()> e
 const MCExpr* Streamer::add_string(llvm::StringRef bytes) {
   llvm::MCSymbol* label = getContext().createTempSymbol();
   in_section(sections.strings, [&] {
-    // `region.begin` can reach only even addresses.
-    emitValueToAlignment(llvm::Align(2));
+    emitValueToAlignment(llvm::Align(string_alignment));
     emitLabel(label);
     emitBytes(bytes);
   });

@@ -15,7 +15,6 @@ struct Sections {
   llvm::MCSection* strings;
   llvm::MCSection* version;
   llvm::MCSection* scratchpad;
-  /// For tensors in main memory with an initialiser, and without.
   llvm::MCSection* filled_tensors;
   llvm::MCSection* blank_tensors;
 };

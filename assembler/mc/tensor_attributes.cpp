@@ -121,6 +121,7 @@ TensorAttributes::TensorAttributes(const std::vector<Attribute>& attributes) {
       fill(format, attribute);
     } else {
       sort_into({{"random", Form::call, &initialiser},
+                 {"hex", Form::call, &initialiser},
                  {"zero", Form::value, &zero},
                  {"prune", Form::flag, &prune},
                  {"pattern", Form::flag, &pattern},
@@ -204,6 +205,16 @@ RandomSettings evaluate_random(Expressions& expressions, const Attribute& attrib
             settings.lowest, settings.highest);
   }
   return settings;
+}
+
+std::string evaluate_hex(const Attribute& attribute) {
+  llvm::StringRef digits = llvm::StringRef(*attribute.arguments).trim();
+  std::string bytes;
+  if (!digits.consume_front("\"") || !digits.consume_back("\"") || digits.size() % 2 != 0 ||
+      !llvm::tryGetFromHex(digits, bytes)) {
+    fail_at(location_of(*attribute.arguments), "expected two hexadecimal digits a byte, in quotes");
+  }
+  return bytes;
 }
 
 HostArray evaluate_list(Expressions& expressions, std::string_view text, ElementType type) {

@@ -21,6 +21,8 @@ Format evaluate_format(Expressions& expressions, const Attribute& attribute);
 Window evaluate_window(Expressions& expressions, const Attribute& attribute);
 RandomSettings evaluate_random(Expressions& expressions, const Attribute& attribute,
                                const Descriptor& declared);
+/// The bytes of `hex("00ff")`.
+std::string evaluate_hex(const Attribute& attribute);
 /// A list such as "[[1, 0], [0, 2]]".
 HostArray evaluate_list(Expressions& expressions, std::string_view text, ElementType type);
 

@@ -22,15 +22,6 @@ using llvm::MCSymbol;
 using llvm::SMLoc;
 using llvm::StringRef;
 
-/// Unused bytes after a tensor in main memory, where the checker can see a loop run off its end.
-constexpr uint64_t guard_bytes = 64;
-
-bool is_bare_symbol(StringRef text) {
-  return !llvm::isDigit(text.front()) && llvm::all_of(text, [](char letter) {
-    return llvm::isAlnum(letter) || letter == '_' || letter == '.' || letter == '$';
-  });
-}
-
 bool has_value(const MCSymbol& symbol) {
   return symbol.isVariable() || symbol.isDefined() || symbol.isCommon();
 }
@@ -63,7 +54,10 @@ class Declaration {
   }
 
  private:
-  bool is_random() const { return !is_input_ && has_data() && attributes_.initialiser->arguments; }
+  bool is_initialised_by(StringRef function) const {
+    return !is_input_ && has_data() && function.equals_insensitive(attributes_.initialiser->key);
+  }
+  bool holds_data() const { return data_ || raw_bytes_; }
   bool has_data() const { return is_input_ || attributes_.initialiser; }
 
   /// Puts a fault in the data at the initialiser.
@@ -88,7 +82,7 @@ class Declaration {
       file_ = input->second;
     } else {
       data_location_ = location_of(attributes_.initialiser->text);
-      if (is_random()) return;
+      if (attributes_.initialiser->arguments) return;
       const std::string_view text = *attributes_.initialiser->value;
       if (text.starts_with('[')) {
         HostArray list = evaluate_list(expressions_, text, descriptor_.type);
@@ -118,7 +112,7 @@ class Declaration {
               dimensions.size(), origin_, to_string(*data_shape_));
     }
     for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
-      if (!is_bare_symbol(dimensions[axis])) continue;
+      if (!is_symbol_name(dimensions[axis])) continue;
       check_is_no_register(dimensions[axis]);
       if (given) directive_.definitions.offer(dimensions[axis], {(*given)[axis], origin_});
       const MCSymbol* symbol = context_.lookupSymbol(dimensions[axis]);
@@ -212,7 +206,9 @@ class Declaration {
       directive_.deferred_inputs.push_back(name_);
     } else if (!file_.empty()) {
       data_ = read_tensor_file(file_);
-    } else if (is_random()) {
+    } else if (is_initialised_by("hex")) {
+      raw_bytes_ = evaluate_hex(*attributes_.initialiser);
+    } else if (is_initialised_by("random")) {
       data_ = random_tensor(descriptor_,
                             evaluate_random(expressions_, *attributes_.initialiser, descriptor_));
     }
@@ -230,6 +226,8 @@ class Declaration {
                 name_, bytes, room);
       }
       bytes = room;
+    } else if (raw_bytes_) {
+      bytes = raw_bytes_->size() / descriptor_.tiles();
     } else if (!data_) {
       Shape tile = descriptor_.shape;
       if (descriptor_.tile_rows != 0) tile[0] = descriptor_.tile_rows;
@@ -255,6 +253,13 @@ class Declaration {
   }
 
   void fill(std::span<uint8_t> storage) const {
+    if (raw_bytes_) {
+      if (raw_bytes_->size() != storage.size()) {
+        fail("it takes {} bytes, and hex(...) gives {}", storage.size(), raw_bytes_->size());
+      }
+      std::ranges::copy(*raw_bytes_, storage.begin());
+      return;
+    }
     if (!descriptor_.is_packed()) return write_storage(*data_, descriptor_, format_, storage);
     for (const Bytes& image : images_) {
       std::memcpy(storage.data(), image.data(), image.size());
@@ -276,17 +281,17 @@ class Declaration {
       streamer_.emitAssignment(symbol, address_);
     } else {
       const Sections& sections = streamer_.sections;
-      llvm::MCSection* in_memory = data_ ? sections.filled_tensors : sections.blank_tensors;
+      llvm::MCSection* in_memory = holds_data() ? sections.filled_tensors : sections.blank_tensors;
       streamer_.in_section(in_scratchpad() ? sections.scratchpad : in_memory, [&] {
         streamer_.emitValueToAlignment(llvm::Align(abi::tensor_alignment));
         streamer_.emitLabel(symbol);
-        if (!data_) {
+        if (!holds_data()) {
           streamer_.emitZeros(bytes);
         } else if (streamer_.reserve(bytes, data_location_)) {
           storage = {reinterpret_cast<uint8_t*>(streamer_.append(bytes).data()),
                      static_cast<size_t>(bytes)};
         }
-        if (!in_scratchpad()) streamer_.emitZeros(guard_bytes);
+        if (!in_scratchpad()) streamer_.emitZeros(gap_after_tensor_bytes);
       });
     }
     describe_symbol(symbol, bytes);
@@ -350,6 +355,7 @@ class Declaration {
   std::optional<Shape> data_shape_;
   std::optional<HostTensor> data_;
   std::vector<Bytes> images_;
+  std::optional<std::string> raw_bytes_;
 };
 
 }  // namespace

@@ -19,6 +19,9 @@ std::string core_dispatch(const Description& description);
 /// Cases that call the semantics of the units' instructions.
 std::string unit_dispatch(const Description& description);
 
+/// lacuna.h, for C.
+std::string intrinsics_header(const Description& description);
+
 /// docs/instructions.md
 std::string reference_page(const Description& description);
 

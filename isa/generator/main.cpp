@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
       {"scalar-instructions", scalar_instructions},
       {"core-dispatch", core_dispatch},
       {"unit-dispatch", unit_dispatch},
+      {"intrinsics", intrinsics_header},
       {"reference", reference_page},
   };
 

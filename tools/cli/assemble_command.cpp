@@ -18,4 +18,15 @@ void assemble_command(const AssembleOptions& options) {
              options.object_only ? OutputFile::Mode::plain : OutputFile::Mode::executable);
 }
 
+void disassemble_command(const std::string& file) {
+  const FileContents contents = read_file(file);
+  std::string source;
+  try {
+    source = disassemble(contents.bytes);
+  } catch (const Error& error) {
+    fail("cannot disassemble '{}': {}", file, error.what());
+  }
+  std::fputs(source.c_str(), stdout);
+}
+
 }  // namespace lacuna::cli
