@@ -98,6 +98,10 @@ class Job:
                 yield from _contents_of(value)
 
 
+class Stopped(Exception):
+    """The sweep or the worker ended while a point was running."""
+
+
 class Evaluator:
     """A job laid out in a folder of its own. Threads may share one."""
 
@@ -121,7 +125,15 @@ class Evaluator:
         try:
             return self._run(dict(zip(self._job.axes, point, strict=True)))
         except Error as error:
+            # Closing takes the files away, which is no fault of the point.
+            self._stop_if_closed()
             return {"error": str(error).replace(str(self._root), "")}
+        except MemoryError:
+            return {"error": "out of memory"}
+
+    def _stop_if_closed(self) -> None:
+        if self._closed.is_set():
+            raise Stopped
 
     def _make_program(self, symbols: tuple[tuple[str, int], ...], weights: str | None) -> Program:
         recipe, root = self._job.recipe, self._root
@@ -141,6 +153,7 @@ class Evaluator:
         )
 
     def _run(self, values: dict[str, Setting]) -> Row:
+        self._stop_if_closed()
         job = self._job
         base = job.machines[values[MACHINE]] if MACHINE in values else job.recipe.machine
         config = base | {axis: value for axis, value in values.items() if is_machine_key(axis)}
@@ -149,8 +162,7 @@ class Evaluator:
 
         machine = program.start(machine=config, threads=1, max_instructions=job.max_instructions)
         while not machine.run(seconds=SLICE_SECONDS):
-            if self._closed.is_set():
-                raise Error("the sweep was stopped")
+            self._stop_if_closed()
 
         profile = machine.profile
         status = machine.exit_code

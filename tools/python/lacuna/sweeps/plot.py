@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 #: With more values than this, an axis's colours get a scale and not a legend.
 MAX_LEGEND_ENTRIES = 10
+#: Values that lie further apart get a logarithmic scale.
+MAX_LINEAR_RATIO = 20
 PJ_PER_MICROJOULE = 1e6
 
 
@@ -57,7 +59,10 @@ def plot_sweep(
         return rows["cycles"].astype(float), rows["energy_pj"].astype(float) / PJ_PER_MICROJOULE
 
     figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
-    axes = figure.add_subplot(xlabel="cycles", ylabel="energy (µJ)", xscale="log", yscale="log")
+    axes = figure.add_subplot(xlabel="cycles", ylabel="energy (µJ)")
+    for values, set_scale in zip(place(points), (axes.set_xscale, axes.set_yscale), strict=True):
+        if 0 < values.min() < values.max() / MAX_LINEAR_RATIO:
+            set_scale("log")
     axes.grid(which="both", alpha=0.2)
     if colour is None:
         axes.scatter(*place(points), s=18)
