@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 namespace lacuna {
 namespace {
@@ -71,6 +72,7 @@ class Estimator {
     }
     compute(divide_up(work.lane_operations, config_.vector.lanes) * steps);
     demand_.unit_latency_cycles = config_.vector.latency_cycles;
+    if (work.picks.operand != 0) pick(work.picks);
     usage_.energy_pj[Consumer::vector] = step_pj * steps * work.lane_operations;
   }
 
@@ -99,7 +101,7 @@ class Estimator {
     uint64_t bank_bytes = 0;
     uint64_t unhindered_bank_bytes = 0;
     for (unsigned slot = 0; slot < operation_.access_count; ++slot) {
-      const Access& access = operation_.access_slots[slot];
+      const Access& access = slot == picked_slot_ ? picked_ : operation_.access_slots[slot];
       if (access.bytes == 0) continue;
       const uint64_t passes = passes_[slot];
       if (access.in_scratchpad) {
@@ -125,6 +127,8 @@ class Estimator {
  private:
   /// Places among an instruction's tensor operands.
   static constexpr unsigned source = 1, activations = 1, weights = 2;
+  /// A large prime: runs this far apart share no burst, and favour no bank.
+  static constexpr uint32_t scattered_stride = INT32_MAX;
   static constexpr double word_bytes = 8;
 
   void compute(uint64_t cycles) { demand_.compute_cycles = std::max<uint64_t>(cycles, 1); }
@@ -139,6 +143,20 @@ class Estimator {
     const uint64_t bytes = operation_.access_slots[slot].bytes;
     if (passes <= 1 || bytes == 0) return;
     passes_[slot] = std::clamp<uint64_t>(divide_up(bytes_of(type, issued_macs), bytes), 1, passes);
+  }
+
+  /// The unit fetches just the rows that it is asked for, unless the whole table costs less.
+  void pick(const VectorWork::Picks& picks) {
+    const Access& table = operation_.access_slots[picks.operand];
+    picked_ = table;
+    picked_.bytes = picks.count * picks.bytes_each;
+    picked_.run_bytes =
+        is_contiguous(table) ? picks.bytes_each : std::min(picks.bytes_each, table.run_bytes);
+    picked_.run_stride_bytes = scattered_stride;
+    const uint32_t granule =
+        table.in_scratchpad ? config_.scratchpad.bank_width_bytes : config_.dram.burst_bytes;
+    if (occupied_bytes(picked_, granule) <= occupied_bytes(table, granule))
+      picked_slot_ = picks.operand;
   }
 
   double mac_pj(bool floats, unsigned bits) const {
@@ -177,6 +195,9 @@ class Estimator {
   Usage& usage_;
   /// How often the unit goes through each operand.
   std::array<uint64_t, 4> passes_{1, 1, 1, 1};
+  /// What stands in for a table of which only some rows are read.
+  std::optional<unsigned> picked_slot_;
+  Access picked_;
 };
 
 }  // namespace

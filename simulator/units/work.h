@@ -1,5 +1,5 @@
-// What a unit did for one instruction, in counts that the timing model turns into cycles and energy.
-// The bytes of its operands are not here: the core records those for every unit alike.
+// What a unit did for one instruction, in counts that the timing model turns into cycles and
+// energy. The bytes of its operands are not here: the core records those for every unit alike.
 #pragma once
 
 #include <cstdint>
@@ -37,6 +37,13 @@ struct VectorWork {
   /// One for each result of an elementwise instruction, and each element that a reduction or a
   /// pooling window takes in.
   uint64_t lane_operations = 0;
+
+  /// Of a look-up or a gather: the table's place among the tensor operands, and what it gave.
+  struct Picks {
+    uint32_t operand = 0;
+    uint32_t bytes_each = 0;
+    uint64_t count = 0;
+  } picks;
 };
 
 /// The array is `rows` slave units of `columns` multipliers. The weight of kernel n at reduction

@@ -39,8 +39,16 @@ void pick_rows(const View& destination, unsigned axes, const uint32_t*& rows, co
   }
 }
 
-VectorWork work_of(const Operand& destination) {
-  return {VectorWork::Kind::move, wide_lanes(destination.type()), destination.shape().elements()};
+/// Each of `picks` takes an equal part of the destination from the table.
+VectorWork work_of(const Operand& destination, const View& table, uint32_t table_operand,
+                   uint64_t picks) {
+  const uint64_t elements = destination.shape().elements();
+  const auto bytes_each =
+      static_cast<uint32_t>(bytes_of(table.type, picks == 0 ? 0 : elements / picks));
+  return {VectorWork::Kind::move,
+          wide_lanes(destination.type()),
+          elements,
+          {table_operand, bytes_each, picks}};
 }
 
 }  // namespace
@@ -52,7 +60,8 @@ VectorWork look_up(UnitContext& /*context*/, const Operand& destination, const O
   const View entries = table.view();
   require_integers(indices, "indices are integers");
   if (entries.shape.rank != 1) fail("the table {} must have one axis", to_string(table));
-  if (results.shape.elements() == 0) return work_of(destination);
+  const VectorWork work = work_of(destination, entries, 2, results.shape.elements());
+  if (results.shape.elements() == 0) return work;
 
   const int64_t length = entries.shape[0];
   const int64_t values = int64_t{1} << bits_of(keys.type);
@@ -69,7 +78,7 @@ VectorWork look_up(UnitContext& /*context*/, const Operand& destination, const O
     }
   }
   pick_entries(results, keys, entries);
-  return work_of(destination);
+  return work;
 }
 
 VectorWork gather(UnitContext& /*context*/, const Operand& destination, const Operand& source,
@@ -89,7 +98,8 @@ VectorWork gather(UnitContext& /*context*/, const Operand& destination, const Op
     fail("the rows of {} at {} have the shape {}, but the destination is {}", to_string(source),
          to_string(indices), to_string(shape), to_string(destination));
   }
-  if (shape.elements() == 0) return work_of(destination);
+  const VectorWork work = work_of(destination, table, 1, keys.shape.elements());
+  if (shape.elements() == 0) return work;
 
   const int64_t length = table.shape[0];
   if (const auto found =
@@ -117,7 +127,7 @@ VectorWork gather(UnitContext& /*context*/, const Operand& destination, const Op
     const uint32_t* next = rows.data();
     pick_rows(results, keys.shape.rank, next, table);
   }
-  return work_of(destination);
+  return work;
 }
 
 }  // namespace lacuna

@@ -116,6 +116,15 @@ def test_each_units_formula(lacuna):
     assert regions["spmac y, x, w"]["bytes"]["scratchpad_read"] == 2 * 3300 + 2 * 1089
 
 
+def test_a_gather_reads_only_what_it_takes(lacuna):
+    memory = {"rows": "f32[1000, 64]", "entries": "i32[1000]"}
+    scratchpad = {"few": "i32[10]", "many": "i32[200]", "taken": "f32[10, 64]"}
+    cases = ["vgather taken, rows, few", "vlut few, few, entries", "vlut many, many, entries"]
+    regions = measure(lacuna, memory, scratchpad, {body: body for body in cases}).values()
+    assert [region["bytes"]["dram_read"] for region in regions] == [10 * 256, 10 * 4, 4000]
+    assert [cycles(region) - 3 - 104 for region in regions] == [80, 10, 125]
+
+
 def test_what_waits_for_what(lacuna):
     memory = {"far": "i8[3200]", "other": "i8[3200]"}
     scratchpad = {"near": "i8[3200]", "spare": "i8[3200]"}
