@@ -31,7 +31,8 @@ class Builder {
 
   void add(const std::string& file, bool whole_program) {
     if (const auto text = options_.source_texts.find(file); text != options_.source_texts.end()) {
-      return assemble(file, MemoryFile(text->second).path(), whole_program);
+      return assemble({.source_name = file, .whole_program = whole_program},
+                      MemoryFile(text->second));
     }
     const FileContents contents = read_file(file);
     const std::string_view text = contents.text();
