@@ -1,6 +1,7 @@
 #include "isa/formats/elements.h"
 
 #include <algorithm>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "isa/formats/elements.cpp"
@@ -26,45 +27,95 @@ hn::Vec<Tag> load_widened(const uint8_t* source) {
   }
 }
 
-template <typename Word>
-void scan_words(const View& source, NonzeroVisitor visit) {
-  constexpr size_t batch = 1024;
+constexpr size_t batch = 1024;
+
+/// Calls `visit(values, is_kept)` for each vector of the elements in [first, end).
+template <typename Word, typename Visitor>
+HWY_INLINE void for_each_widened(const View& source, size_t first, size_t end, Visitor visit) {
   const Tag tag;
   const ZeroTest is_zero(source.type, source.zero);
   const auto zero_mask = Set(tag, is_zero.mask);
   const auto zero = Set(tag, is_zero.pattern);
   const uint8_t* const data = source.data;
-  const size_t elements = source.shape.elements();
+  const auto take = [&](const uint8_t* words) HWY_ATTR {
+    const auto values = load_widened<Word>(words);
+    visit(values, Ne(And(values, zero_mask), zero));
+  };
+  for (; first + lanes <= end; first += lanes) take(data + first * sizeof(Word));
+  if (first == end) return;
+  std::array<Word, lanes> last;
+  last.fill(is_zero.pattern);
+  std::memcpy(last.data(), data + first * sizeof(Word), (end - first) * sizeof(Word));
+  take(reinterpret_cast<const uint8_t*>(last.data()));
+}
 
+template <typename Word>
+void scan_words(const View& source, NonzeroVisitor visit) {
+  const Tag tag;
+  const size_t elements = source.shape.elements();
   std::array<uint32_t, batch + lanes> places;
   std::array<uint32_t, batch + lanes> values;
-  size_t found = 0;
   auto place = Iota(tag, 0);
-  const auto collect = [&](const uint8_t* words) HWY_ATTR {
-    const auto value = load_widened<Word>(words);
-    const auto is_kept = Ne(And(value, zero_mask), zero);
-    StoreU(Compress(value, is_kept), tag, &values[found]);
-    StoreU(Compress(place, is_kept), tag, &places[found]);
-    found += CountTrue(tag, is_kept);
-    place = Add(place, Set(tag, lanes));
-  };
-
-  for (size_t next = 0; next < elements; found = 0) {
-    const size_t end = std::min(next + batch, elements);
-    for (; next + lanes <= end; next += lanes) collect(data + next * sizeof(Word));
-    if (next < end) {
-      std::array<Word, lanes> last;
-      last.fill(is_zero.pattern);
-      std::memcpy(last.data(), data + next * sizeof(Word), (end - next) * sizeof(Word));
-      collect(reinterpret_cast<const uint8_t*>(last.data()));
-      next = end;
-    }
+  for (size_t first = 0; first < elements; first += batch) {
+    size_t found = 0;
+    for_each_widened<Word>(source, first, std::min(first + batch, elements),
+                           [&](auto value, auto is_kept) HWY_ATTR {
+                             StoreU(Compress(value, is_kept), tag, &values[found]);
+                             StoreU(Compress(place, is_kept), tag, &places[found]);
+                             found += CountTrue(tag, is_kept);
+                             place = Add(place, Set(tag, lanes));
+                           });
     if (found != 0) visit({places.data(), found}, {values.data(), found});
   }
 }
 
 void scan(const View& source, NonzeroVisitor visit) {
   with_word(width_of(source.type), [&]<typename Word>(Word) { scan_words<Word>(source, visit); });
+}
+
+/// Vectors run on from line to line, so short lines cost no more than long ones. Each vector's mask
+/// is kept, and tells how many of its values come before a line's end.
+template <typename Word>
+void compress_words(const View& lines, CompressedLines& output, uint32_t* line_ends) {
+  const Tag tag;
+  const uint32_t length = lines.shape.columns();
+  const size_t elements = lines.shape.elements();
+  std::array<uint32_t, batch + lanes> values;
+  std::array<uint32_t, batch / lanes> counts_before;
+  std::array<std::array<uint8_t, 8>, batch / lanes> masks{};
+  for (size_t lane = 0; lane < lanes; ++lane) values[lane] = lane % length;
+  auto place = LoadU(tag, values.data());
+  const auto step = Set(tag, lanes % length);
+  const auto wrap = Set(tag, length);
+
+  size_t line_end = length;
+  for (size_t first = 0; first < elements; first += batch) {
+    const size_t end = std::min(first + batch, elements);
+    const uint32_t count = output.count;
+    uint32_t* const places = output.places + count;
+    size_t found = 0;
+    size_t vector = 0;
+    for_each_widened<Word>(lines, first, end, [&](auto value, auto is_kept) HWY_ATTR {
+      StoreU(Compress(value, is_kept), tag, &values[found]);
+      StoreU(Compress(place, is_kept), tag, places + found);
+      StoreMaskBits(tag, is_kept, masks[vector].data());
+      counts_before[vector++] = count + found;
+      found += CountTrue(tag, is_kept);
+      place = Min(Add(place, step), Add(place, Sub(step, wrap)));
+    });
+    narrow(output.values + size_t{count} * sizeof(Word), sizeof(Word), {values.data(), found});
+    output.count += found;
+    for (; line_end <= end; line_end += length) {
+      const size_t last = line_end - 1 - first;
+      const auto mask = load_unaligned<uint16_t>(masks[last / lanes].data());
+      *line_ends++ = counts_before[last / lanes] + std::popcount(mask & ((2U << last % lanes) - 1));
+    }
+  }
+}
+
+void compress(const View& lines, CompressedLines& output, uint32_t* line_ends) {
+  with_word(width_of(lines.type),
+            [&]<typename Word>(Word) { compress_words<Word>(lines, output, line_ends); });
 }
 
 // The compiler vectorises the plain loops below for each target.
@@ -122,6 +173,7 @@ HWY_AFTER_NAMESPACE();
 namespace lacuna {
 
 HWY_EXPORT(scan);
+HWY_EXPORT(compress);
 HWY_EXPORT(widen_words);
 HWY_EXPORT(narrow_words);
 HWY_EXPORT(clear_signs);
@@ -129,6 +181,10 @@ HWY_EXPORT(measure_order);
 
 void for_each_nonzero(const View& source, NonzeroVisitor visit) {
   HWY_DYNAMIC_DISPATCH(scan)(source, visit);
+}
+
+void compress_lines(const View& lines, CompressedLines& output, uint32_t* line_ends) {
+  HWY_DYNAMIC_DISPATCH(compress)(lines, output, line_ends);
 }
 
 void widen(std::span<uint32_t> destination, const uint8_t* source, unsigned width) {

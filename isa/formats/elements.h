@@ -26,6 +26,20 @@ using NonzeroVisitor = llvm::function_ref<void(Words places, Words values)>;
 /// `source` is contiguous.
 void for_each_nonzero(const View& source, NonzeroVisitor visit);
 
+/// Where `compress_lines` appends. `places` has room for `spare_places` more than it is given.
+struct CompressedLines {
+  static constexpr size_t spare_places = 16;
+
+  uint8_t* values = nullptr;
+  uint32_t* places = nullptr;
+  /// The entries of `values` and of `places` so far.
+  uint32_t count = 0;
+};
+
+/// Appends the values of a contiguous matrix that are not zero, each with its place in its line,
+/// and gives each line the count at its end.
+void compress_lines(const View& lines, CompressedLines& output, uint32_t* line_ends);
+
 /// Between 32-bit words and words of `width` bytes, which need not be aligned.
 void widen(std::span<uint32_t> destination, const uint8_t* source, unsigned width);
 void narrow(uint8_t* destination, unsigned width, Words source);

@@ -1,7 +1,6 @@
 #include "isa/formats/sparse_tensor.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "isa/abi.h"
@@ -47,20 +46,6 @@ Buffer<uint32_t> new_column_starts(const SparseTensor& tensor) {
   return starts;
 }
 
-/// Divides the place of an element by multiplying, which is exact below 2^30.
-class PlaceDivider {
- public:
-  explicit PlaceDivider(uint32_t divisor)
-      : shift_(std::bit_width(abi::max_tensor_bytes - 1) + std::bit_width(divisor - 1)),
-        factor_(divide_up(uint64_t{1} << shift_, divisor)) {}
-
-  uint32_t operator()(uint32_t place) const { return place * factor_ >> shift_; }
-
- private:
-  unsigned shift_;
-  uint64_t factor_;
-};
-
 /// Fills `strip` with the columns from `first` on.
 void scatter_columns(const SparseTensor& source, uint32_t first, const View& strip) {
   fill_with_zero(strip);
@@ -98,34 +83,19 @@ SparseTensor to_sparse(const View& source, uint64_t values) {
   SparseTensor result{source.type, source.shape, source.zero};
   result.column_starts = new_column_starts(result);
   if (values == 0) return result;
-  result.rows.resize(values);
+  result.rows.resize(values + CompressedLines::spare_places);
   result.values.resize(values * width);
 
   Bytes whole;
   const View matrix = as_matrix(source.shape.rank == 2 ? source : as_contiguous(source, whole));
   const uint32_t strip_columns = columns_per_strip(matrix);
   Bytes storage;
-  uint32_t found = 0;
+  CompressedLines output{result.values.data(), result.rows.data()};
   for (uint32_t first = 0; first < matrix.shape[1]; first += strip_columns) {
     const View strip = transpose(slice_columns(matrix, first, strip_columns));
-    for_each_nonzero(as_contiguous(strip, storage), [&](Words places, Words batch) {
-      narrow(&result.values[size_t{found} * width], width, batch);
-      const uint32_t height = matrix.shape[0];
-      const PlaceDivider column_of(height);
-      uint32_t* const column_ends = &result.column_starts[first + 1];
-      uint32_t* const rows = result.rows.data();
-      uint32_t entry = found;
-      for (const uint32_t place : places) {
-        const uint32_t column = column_of(place);
-        rows[entry] = place - column * height;
-        column_ends[column] = ++entry;
-      }
-      found = entry;
-    });
+    compress_lines(as_contiguous(strip, storage), output, &result.column_starts[first + 1]);
   }
-  // An empty column ends where the one before it does.
-  uint32_t end = 0;
-  for (uint32_t& start : result.column_starts) start = end = std::max(end, start);
+  result.rows.resize(values);
   return result;
 }
 

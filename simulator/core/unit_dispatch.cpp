@@ -37,10 +37,16 @@ class Operands {
     return touches;
   }
 
+  /// Comes before the unit's work, so that the unit may leave the cache something about its result.
+  void announce_write() const {
+    if (kinds_[0].kind != OperandKind::scalar_out) core_.memory.note_write(tensor(0).range);
+  }
+
   /// Makes the result known, and records the operands.
   void commit(Operation& operation) {
     for (unsigned index = 0; index < kinds_.size(); ++index) {
-      if (is_tensor(index)) operation.access_slots[operation.access_count++] = tensors_[index]->access;
+      if (is_tensor(index))
+        operation.access_slots[operation.access_count++] = tensors_[index]->access;
     }
     if (kinds_[0].kind == OperandKind::scalar_out) {
       core_.registers.set(fields_[0], result_);
@@ -49,15 +55,16 @@ class Operands {
     }
     Access& written = operation.access_slots[0];
     written.is_write = true;
-    if (tensor(0).descriptor.is_packed()) written.bytes = read_header(core_.memory.span(written.range)).bytes;
+    if (tensor(0).descriptor.is_packed())
+      written.bytes = read_header(core_.memory.span(written.range)).bytes;
     if (operation.unit == Unit::load && !written.in_scratchpad) operation.unit = Unit::store;
-    core_.memory.note_write(written.range);
   }
 
  private:
   bool is_tensor(unsigned index) const {
     const OperandKind kind = kinds_[index].kind;
-    return kind == OperandKind::tensor_in || kind == OperandKind::tensor_out || kind == OperandKind::tensor_in_place;
+    return kind == OperandKind::tensor_in || kind == OperandKind::tensor_out ||
+           kind == OperandKind::tensor_in_place;
   }
   Direction direction_of(unsigned index) const {
     return kinds_[index].kind == OperandKind::tensor_out ? Direction::write : Direction::read;
@@ -66,11 +73,14 @@ class Operands {
   void resolve(unsigned index, Opcode opcode) {
     const ResolvedTensor& resolved = core_.tensors.resolve(fields_[index], direction_of(index));
     tensors_[index] = &resolved;
-    if (resolved.operand.descriptor.has(Descriptor::transposed) && (opcode != Opcode::CSC_LOAD || index == 0)) {
-      fail("{} is a transposed csc matrix, which only csc_load can read", to_string(resolved.operand));
+    if (resolved.operand.descriptor.has(Descriptor::transposed) &&
+        (opcode != Opcode::CSC_LOAD || index == 0)) {
+      fail("{} is a transposed csc matrix, which only csc_load can read",
+           to_string(resolved.operand));
     }
     if (index != 0 && tensors_[0] != nullptr) {
-      TensorRegisters::check_overlap(*tensors_[0], resolved, kinds_[index].kind == OperandKind::tensor_in_place);
+      TensorRegisters::check_overlap(*tensors_[0], resolved,
+                                     kinds_[index].kind == OperandKind::tensor_in_place);
     }
   }
 
@@ -93,6 +103,7 @@ Work call_unit(UnitContext& context, Opcode opcode, Operands& operands) {
 void execute_on_unit(Core& core, const Instruction& instruction) {
   Operands operands(core, instruction);
   for (Observer* observer : core.observers) observer->before(operands.touches());
+  operands.announce_write();
 
   Operation operation{.instruction = core.registers.position,
                       .unit = info_of(instruction.opcode).unit,

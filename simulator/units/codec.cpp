@@ -5,6 +5,7 @@
 #include "isa/error.h"
 #include "isa/formats/sparse_tensor.h"
 #include "simulator/units/checks.h"
+#include "simulator/units/expansion.h"
 
 namespace lacuna {
 namespace {
@@ -33,6 +34,18 @@ CodecWork load_columns(const Operand& destination, const Operand& source, const 
           .passes = is_transposed ? 2U : 1U};
 }
 
+void load_elements(DerivedCache& cache, const Operand& destination, const View& elements,
+                   const Format& format) {
+  const Bytes image = pack(elements, format);
+  destination.store_image(image);
+  // A tile usually goes straight on to `spmac`, which would spend as long again on expanding it.
+  constexpr uint64_t most_tile_bytes = 1 << 20;
+  const uint64_t bytes = bytes_of(elements.type, elements.shape.elements());
+  if (bytes <= most_tile_bytes && bytes <= 16 * image.size() && is_compressed_csc(image)) {
+    remember_expansion(cache, destination, elements);
+  }
+}
+
 }  // namespace
 
 CodecWork rle_enc(UnitContext& /*context*/, const Operand& destination, const Operand& source) {
@@ -52,18 +65,18 @@ CodecWork rle_dec(UnitContext& /*context*/, const Operand& destination, const Op
   return {.elements = elements.shape.elements()};
 }
 
-CodecWork csc_load(UnitContext& /*context*/, const Operand& destination, const Operand& source) {
+CodecWork csc_load(UnitContext& context, const Operand& destination, const Operand& source) {
   if (source.format() == FormatKind::nm) source.refuse_format("dense, rle or csc");
   const Format format = format_to_pack(destination, FormatKind::csc, source);
   if (source.format() == FormatKind::dense) {
-    destination.store_image(pack(source.view(), format));
+    load_elements(context.cache, destination, source.view(), format);
   } else if (is_compressed_csc(source.image)) {
     return load_columns(destination, source, format);
   } else {
     const DenseTensor elements = expand(source.image);
     const bool is_transposed = source.descriptor.has(Descriptor::transposed);
-    destination.store_image(
-        pack(is_transposed ? transpose(elements.view()) : elements.view(), format));
+    load_elements(context.cache, destination,
+                  is_transposed ? transpose(elements.view()) : elements.view(), format);
   }
   return {.elements = source.shape().elements(), .passes = 2};
 }

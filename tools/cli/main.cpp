@@ -253,11 +253,12 @@ void reserve_heap() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 2 * reserve_bytes);
   mallopt(M_TOP_PAD, reserve_bytes);
-  auto* const before = static_cast<char*>(sbrk(0));
   // A request that the heap cannot meet makes it grow by its padding, which it then keeps.
   void* volatile request = std::malloc(1 << 20);
   std::free(request);
-  madvise(before, static_cast<char*>(sbrk(0)) - before, MADV_HUGEPAGE);
+  // Small programs stay below the stretch, since under a hypervisor a huge page can take long.
+  constexpr int huge_bytes = reserve_bytes - (1 << 20);
+  madvise(static_cast<char*>(sbrk(0)) - huge_bytes, huge_bytes, MADV_HUGEPAGE);
   mallopt(M_TOP_PAD, 1 << 20);
 }
 

@@ -2,6 +2,7 @@
 
 #include "isa/abi.h"
 #include "isa/error.h"
+#include "simulator/units/expansion.h"
 
 namespace lacuna::mac {
 namespace {
@@ -15,12 +16,6 @@ constexpr uint64_t both_sparse_break_even = 48;
 constexpr uint64_t harmless_expansion_bytes = uint64_t{32} << 20;
 /// With fewer, laying out the weights for them would take longer than a dense product.
 constexpr size_t least_sparse_positions = 16;
-
-struct Expansion {
-  DenseTensor tensor;
-
-  size_t bytes() const { return tensor.bytes.size(); }
-};
 
 }  // namespace
 
@@ -53,27 +48,23 @@ std::shared_ptr<const SparseLists> Factor::sparse_rows() const {
 }
 
 Matrices Factor::make_dense() {
-  const bool is_packed = operand_.descriptor.is_packed();
-  const auto lay_out = [&] {
-    const uint64_t bytes = bytes_of(operand_.type(), operand_.shape().elements());
-    if (bytes > abi::max_program_bytes) {
-      fail("spmac would need {} bytes to lay out {}, but the limit is {}; multiply it in parts",
-           bytes, to_string(operand_), abi::max_program_bytes);
+  if (operand_.format() == FormatKind::csc) {
+    storage_ = cached_expansion(cache_, operand_);
+  } else if (operand_.format() == FormatKind::nm) {
+    storage_ = std::make_shared<DenseTensor>(expand(operand_.image));
+  } else {
+    // Only a view that repeats elements can be this large.
+    if (bytes_of(operand_.type(), operand_.shape().elements()) > abi::max_program_bytes) {
+      fail(
+          "spmac has to copy {} to make it contiguous, but the limit is {} bytes; multiply it in "
+          "parts",
+          to_string(operand_), abi::max_program_bytes);
     }
-    Expansion copy{{operand_.type(), operand_.shape(), operand_.zero()}};
-    if (is_packed) {
-      expand(operand_.image, copy.tensor.view());
-    } else {
-      copy_elements(copy.tensor.view(), operand_.view());
-    }
-    return copy;
-  };
-  // Weights are cached further on, as panels.
-  const auto copy = is_packed && role_ == Role::activations
-                        ? cached<Expansion>(0, lay_out)
-                        : std::make_shared<const Expansion>(lay_out());
-  dense_storage_ = copy;
-  return *as_matrices(copy->tensor.view(), job_, role_);
+    storage_ = std::make_shared<DenseTensor>(
+        DenseTensor{operand_.type(), operand_.shape(), operand_.zero()});
+    copy_elements(storage_->view(), operand_.view());
+  }
+  return *as_matrices(storage_->view(), job_, role_);
 }
 
 void choose_forms(const Job& job, Factor& x, Factor& w) {

@@ -57,7 +57,7 @@ class Factor {
   bool is_compressed_;
   std::shared_ptr<const SparseLists> sparse_;
   std::optional<Matrices> dense_;
-  std::shared_ptr<const void> dense_storage_;
+  std::shared_ptr<const DenseTensor> storage_;
 };
 
 /// Decides for each factor whether it is `sparse` or `dense` on the host.

@@ -196,7 +196,9 @@ class Trial {
       weights.emplace_back(problem_.w, CscFormat{random_.among({0U, 50U})});
     }
     if (nm_image_) weights.push_back(std::move(*nm_image_));
+    for (Placed& w : weights) w.operand.range = {1, 2};
     for (Placed& x : activations) {
+      x.operand.range = {2, 3};
       x.operand.descriptor.window = problem_.window;
       for (const Placed& w : weights) check_pair(x.operand, w.operand);
     }
