@@ -22,6 +22,12 @@
 namespace lacuna {
 namespace {
 
+/// The output is text for our assembler, which alone knows `.tensor`. Without unknown locations,
+/// an instruction that belongs to no one line counts toward the line before it.
+constexpr std::string_view compiler_flags =
+    "--target=riscv32 -march=rv32im -mno-relax -O2 -nostdlibinc -S -o- -Xclang -no-integrated-as "
+    "-fverbose-asm -g -gembed-source -mllvm -use-unknown-locations=Disable";
+
 class Builder {
  public:
   explicit Builder(const AssemblyOptions& options) : options_(options) {
@@ -96,22 +102,8 @@ class Builder {
     }
   }
 
-  /// Our assembler takes clang's output, because only it knows `.tensor`.
   void compile(const std::string& file) {
-    std::vector<std::string> arguments = {"--target=riscv32",
-                                          "-march=rv32im",
-                                          "-mno-relax",
-                                          "-O2",
-                                          "-g",
-                                          "-gembed-source",
-                                          "-Xclang",
-                                          "-no-integrated-as",
-                                          "-fverbose-asm",
-                                          "-nostdlibinc",
-                                          "-S",
-                                          "-o-"};
-    // Instructions that belong to no one line then count toward the line before them.
-    arguments.insert(arguments.end(), {"-mllvm", "-use-unknown-locations=Disable"});
+    std::vector<std::string> arguments = words_of(compiler_flags);
     for (const std::string& folder : options_.include_folders) arguments.push_back("-I" + folder);
     for (const auto& [name, value] : options_.definitions) {
       arguments.push_back(fmt::format("-D{}={}", name, value));

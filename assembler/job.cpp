@@ -2,18 +2,10 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "assembler/subprocess.h"
 #include "isa/error.h"
 
 namespace lacuna {
-namespace {
-
-std::vector<std::string> words_of(llvm::StringRef line) {
-  llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(line, words);
-  return {words.begin(), words.end()};
-}
-
-}  // namespace
 
 std::vector<std::string> to_arguments(const Job& job) {
   std::vector<std::string> arguments = {job.source_name, job.source_file, job.object_file,

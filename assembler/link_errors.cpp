@@ -43,6 +43,17 @@ class Object {
     return std::nullopt;
   }
 
+  std::optional<Diagnostic> global_definition_of(StringRef name) const {
+    for (const llvm::object::ELFSymbolRef symbol : file_.symbols()) {
+      const llvm::object::section_iterator section = value_of(symbol.getSection());
+      if (symbol.getBinding() != llvm::ELF::STB_GLOBAL || section == file_.section_end() ||
+          value_of(symbol.getName()) != name)
+        continue;
+      return place_of(*section, value_of(symbol.getValue()), "");
+    }
+    return std::nullopt;
+  }
+
  private:
   Diagnostic place_of(SectionRef section, uint64_t offset, StringRef word) const {
     const auto dwarf =
@@ -101,6 +112,22 @@ std::optional<std::string> explain_undefined(StringRef error, llvm::ArrayRef<Lin
   return std::nullopt;
 }
 
+std::optional<std::string> explain_duplicate(StringRef error, llvm::ArrayRef<LinkerInput> inputs) {
+  if (!error.consume_front("duplicate symbol: ")) return std::nullopt;
+  const StringRef name = error.split('\n').first;
+  // A tensor's data has an error of its own.
+  if (name.ends_with(descriptor_suffix)) return "";
+  const LinkerInput* first = nullptr;
+  for (const LinkerInput& input : inputs) {
+    const auto place = input.is_archive ? std::nullopt : Object(input).global_definition_of(name);
+    if (!place) continue;
+    if (first != nullptr)
+      return worded(*place, fmt::format("'{}' is already defined in {}", name.str(), first->name));
+    first = &input;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> explain_range(StringRef error, llvm::ArrayRef<LinkerInput> inputs) {
   const llvm::Regex pattern(
       R"(^([^(]*):\((function [^ ]*: )?([^+]*)\+(0x[0-9a-fA-F]+)\): relocation R_RISCV_(JAL|BRANCH) )"
@@ -145,6 +172,7 @@ std::string explain_link_errors(std::string_view messages, const std::vector<Lin
   for (StringRef error : parts) {
     if (!error.consume_front("error: ")) continue;
     std::optional<std::string> explained = explain_undefined(error, inputs);
+    if (!explained) explained = explain_duplicate(error, inputs);
     if (!explained) explained = explain_range(error, inputs);
     text += explained.value_or("lacuna: error: " + with_users_names(error.rtrim().str(), inputs) +
                                "\n");

@@ -1,5 +1,6 @@
 #include "assembler/subprocess.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
@@ -40,6 +41,12 @@ std::string find_tool(std::string_view program, std::string_view role, std::stri
          package);
   }
   return *path;
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::SplitString(text, words);
+  return {words.begin(), words.end()};
 }
 
 ToolResult run_tool(const std::string& program, const std::vector<std::string>& arguments,

@@ -29,6 +29,9 @@ class MemoryFile {
 /// The path of a program on PATH. Raises an Error that names the Debian package if there is none.
 std::string find_tool(std::string_view program, std::string_view role, std::string_view package);
 
+/// Splits at white space.
+std::vector<std::string> words_of(std::string_view text);
+
 struct ToolResult {
   bool succeeded = false;
   /// What it wrote to standard error.

@@ -90,6 +90,7 @@ void Expansions::at_line_end() {
   if (macro == nullptr) return;
   macro_being_defined_ = {};
   if (macro->Body.starts_with(macro_marker)) return;
+  macro_names_.push_back(macro->Name);
   macro_bodies_.push_back({map_.place_of(location_of(macro->Body)), UINT32_MAX, 1});
   macro->Body = strings_.save(macro_marker + " " + llvm::Twine(macro_bodies_.size() - 1) + "\n" +
                               macro->Body);

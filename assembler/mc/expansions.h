@@ -37,6 +37,8 @@ class Expansions {
   /// what they made.
   void at_line_end();
 
+  const std::vector<std::string_view>& macro_names() const { return macro_names_; }
+
   /// A path as written at a location: relative to the file that holds it.
   std::string path_beside(llvm::SMLoc location, llvm::StringRef path);
 
@@ -54,6 +56,7 @@ class Expansions {
   llvm::StringSaver strings_{allocator_};
 
   llvm::StringRef macro_being_defined_;
+  std::vector<std::string_view> macro_names_;
   std::vector<Body> macro_bodies_;
   unsigned buffer_being_included_ = 0;
   /// How deep in includes and repetitions a buffer lies, where that is not 0.

@@ -100,6 +100,7 @@ class ObjectAssembler::Pass {
     is_finishing_ = true;
     tensors_.finish();
     export_entry();
+    streamer_.check_sizes();
     streamer_.switchSection(streamer_.sections.version);
     llvm_.context.clearDwarfLocSeen();
     streamer_.emitInt32(abi::isa_version);

@@ -1,5 +1,7 @@
 #include "assembler/mc/reporter.h"
 
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
 #include "assembler/diagnostic.h"
@@ -11,14 +13,27 @@ constexpr unsigned max_told = 50;
 constexpr unsigned max_errors_with_repeats = 10'000;
 constexpr unsigned max_notes = 4;
 
-/// LLVM's wording, where it is about LLVM or says too little.
-llvm::StringRef reworded(llvm::StringRef message) {
+std::string unknown_directive(llvm::StringRef text) {
+  const llvm::StringRef name = text.take_until(llvm::isSpace);
+  return fmt::format(
+      "unknown directive '{}'{}", name.str(),
+      suggestion_for(name,
+                     {".tensor", ".default", ".scratch", ".text",   ".data", ".bss",    ".section",
+                      ".globl",  ".equ",     ".set",     ".byte",   ".half", ".word",   ".float",
+                      ".ascii",  ".asciz",   ".string",  ".space",  ".zero", ".fill",   ".align",
+                      ".balign", ".include", ".incbin",  ".macro",  ".endm", ".rept",   ".endr",
+                      ".irp",    ".if",      ".ifdef",   ".ifndef", ".else", ".elseif", ".endif"}));
+}
+
+/// LLVM's wording, where it is about LLVM or says too little. `text` is what the caret points at.
+std::string reworded(llvm::StringRef message, llvm::StringRef text) {
+  if (message == "unknown directive") return unknown_directive(text);
   if (message == "while in macro instantiation") return "expanded from here";
   if (message == "unknown token in expression") return "expected a number or a symbol";
   if (message == "unexpected token at start of statement") {
     return "expected a label, an instruction or a directive";
   }
-  return message.take_front(message.find(" Use -asm-macro-max-nesting-depth"));
+  return message.take_front(message.find(" Use -asm-macro-max-nesting-depth")).str();
 }
 
 /// A compiler's output names the place of its source in comments, as "# kernel.c:12:5".
@@ -45,8 +60,10 @@ std::string Reporter::render(std::string_view severity, llvm::SMLoc location,
                         place.line,
                         place.column,
                         severity,
-                        reworded(message).str(),
+                        "",
                         map_.line_at(location)};
+  diagnostic.message =
+      reworded(message, llvm::StringRef(diagnostic.line_text).substr(place.column - 1));
   if (compiled_ && map_.buffer_of(location) == sources_.getMainFileID()) {
     const llvm::StringRef text = map_.text_of(sources_.getMainFileID());
     move_to_original(diagnostic,

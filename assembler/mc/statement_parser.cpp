@@ -28,8 +28,9 @@ std::span<const MatchEntry> forms_of(StringRef mnemonic) {
   return {first, last};
 }
 
-[[noreturn]] void refuse_mnemonic(StringRef mnemonic, SMLoc location) {
-  std::vector<std::string_view> known;
+/// `known` comes with the names of the macros.
+[[noreturn]] void refuse_mnemonic(StringRef mnemonic, SMLoc location,
+                                  std::vector<std::string_view> known) {
   for (const MatchEntry& form : MatchTable0) known.push_back(form.getMnemonic());
   fail_at(location, "unknown instruction '{}'{}", mnemonic.str(), suggestion_for(mnemonic, known));
 }
@@ -56,7 +57,9 @@ std::string outline_of(const MatchEntry& form) {
       continue;
     }
     text += separator;
-    text += operand_class == MCK_Imm ? "value" : operand_class == MCK_TensorRegisters ? "m" : "r";
+    text += operand_class == MCK_Imm               ? "value"
+            : operand_class == MCK_TensorRegisters ? "tensor register"
+                                                   : "register";
     separator = ", ";
   }
   return text;
@@ -166,7 +169,8 @@ bool LacunaStatementParser::MatchAndEmitInstruction(SMLoc location, unsigned& /*
     MCInst instruction;
     const unsigned result = MatchInstructionImpl(operands, instruction, faulty_operand, is_inline);
     if (result == Match_MnemonicFail) {
-      refuse_mnemonic(static_cast<const LacunaOperand&>(*operands[0]).getToken(), location);
+      refuse_mnemonic(static_cast<const LacunaOperand&>(*operands[0]).getToken(), location,
+                      parts_.directives.expansions.macro_names());
     }
     // The matcher overlooks operands beyond the most that any instruction has.
     if (result != Match_Success || operands.size() > std::size(MatchTable0[0].Classes) + 1) {

@@ -5,8 +5,10 @@
 #include <llvm/MC/MCAssembler.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCSymbolELF.h>
 
 #include "assembler/conventions.h"
+#include "assembler/mc/expressions.h"
 #include "isa/abi.h"
 
 namespace lacuna::mc {
@@ -77,6 +79,16 @@ bool Streamer::can_hold(bool only_zeros) {
   getContext().reportError(getStartTokLoc(), "section " + section.getName() +
                                                  " holds no initial values; put them in .data");
   return false;
+}
+
+void Streamer::check_sizes() {
+  for (const llvm::MCSymbol& symbol : getAssembler().symbols()) {
+    const MCExpr* size = llvm::cast<llvm::MCSymbolELF>(symbol).getSize();
+    if (const auto* undefined = size != nullptr ? find_undefined(*size) : nullptr) {
+      getContext().reportError(undefined->getLoc(),
+                               undefined_message(getContext(), undefined->getSymbol()));
+    }
+  }
 }
 
 void Streamer::emitAssignment(llvm::MCSymbol* symbol, const MCExpr* value) {

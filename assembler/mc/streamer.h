@@ -36,6 +36,9 @@ class Streamer final : public llvm::MCELFStreamer {
   /// Counts bytes against the limits. Reports an error and returns false if they do not fit.
   bool reserve(int64_t bytes, llvm::SMLoc location);
 
+  /// Reports each `.size` that names an undefined symbol, on which LLVM would give up.
+  void check_sizes();
+
   void addBlankLine() override { on_line_end(); }
   void addExplicitComment(const llvm::Twine& /*text*/) override { on_line_end(); }
   void emitAssignment(llvm::MCSymbol* symbol, const llvm::MCExpr* value) override;

@@ -1,0 +1,78 @@
+"""Small files that ask for too much, or that kill LLVM, end as diagnostics."""
+
+import os
+import resource
+import subprocess
+
+import pytest
+from toolchain import BAD_INPUT, LACUNA
+
+GREEDY = {
+    ".rept 1000000000\nnop\n.endr": "a.s:1:1: error: macros, repetitions and includes may expand",
+    ".rept 1 << 62\n.endr": "at most 64 MiB",
+    ".rept 4000\n.rept 4000\n.rept 4000\n# " + "-" * 4000 + "\n.endr\n.endr\n.endr": "64 MiB",
+    f".irpc a, {'x' * 9000}\n# {'-' * 9000}\n.endr": "at most 64 MiB",
+    '.include "a.s"': "does a file include itself?",
+    '.rept 2\n.include "a.s"\n.endr': "may nest 64 deep",
+    ".macro m\nm\nm\n.endm\nm": "macros cannot be nested more than 20 levels",
+    '.incbin "/dev/zero"': "cannot find the file",
+    ".space 1 << 40": "a.s:1:8: error: this takes 1099511627776 bytes",
+    ".space -1": "cannot be negative",
+    ".fill 1 << 61, 8, 1": "one directive may take at most 1073741824",
+    ".ds.b 1 << 40": "the count may be at most",
+    ".org 1 << 40": ".org must be from 0",
+    ".align 17": "at most 65536 bytes",
+    ".comm c, 1 << 40": "one directive may take",
+    ".bss\n.rept 4\n.space 1 << 30\n.endr": "the program takes more than",
+    "a: nop\n.p2align 3\nb: .space (c - a) << 40\n.data\nc:": "error",
+    ".space LATE\n.equ LATE, 1 << 40": "a.s:1:8: error: section .text grows too large",
+    ".tensor t, i32[65536, 65536, 65536, 65536], random()": "over 2^64 bytes",
+    ".tensor t, i8[1000000, 1000000], csc, random()": "random(...) would make",
+    ".tensor t, i8[1 << 30], rle, tile=1": "the limit is",
+    ".tensor t, i8[" + "(" * 100000 + "]": "brackets may nest 64 deep",
+    ".word " + "(" * 100000: "an expression may nest 256 deep",
+    ".word " + "-" * 100000 + "1": "an expression may nest 256 deep",
+    ".word x" + "+x" * 1000000: "a.s: error: the file is too large or too deeply nested",
+    "nop\n.quad (1 << 63) / -1": "a.s:2:1: error: the assembler cannot compute this",
+    "\x00\x01\x1b[2J\n" * 1000: "too many errors",
+}
+
+
+def assemble_in_two_gib(lacuna, text):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+    lacuna.write("a.s", text)
+    return subprocess.run(
+        [LACUNA, "as", "a.s", "-o", "a.elf"],
+        cwd=lacuna.folder,
+        env={**os.environ, "TMPDIR": str(lacuna.folder)},
+        preexec_fn=cap,
+        capture_output=True,
+        text=True,
+        timeout=100,
+    )
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("text", GREEDY, ids=lambda text: repr(text[:30]))
+def test_greedy_source_is_refused(lacuna, text):
+    done = assemble_in_two_gib(lacuna, text)
+    assert done.returncode == BAD_INPUT
+    assert GREEDY[text] in done.stderr
+    assert len(done.stderr) < 20000 and "\x1b" not in done.stderr
+    assert os.listdir(lacuna.folder) == ["a.s"]
+
+
+@pytest.mark.optimised
+def test_what_is_just_within_the_limits(lacuna):
+    text = f"""
+        .tensor most, i8[1 << 30]
+        .tensor sparse, f32[1000000, 1000000], csc, random(density=1e-7)
+        .word {"(" * 255}1{")" * 255}
+        .align 16
+        {".rept 1; " * 64} nop; {".endr; " * 64}
+    """
+    done = assemble_in_two_gib(lacuna, text)
+    assert done.returncode == 0, done.stderr
+    assert (lacuna.folder / "a.elf").stat().st_size < 8 << 20
