@@ -3,7 +3,8 @@
 namespace lacuna::cli {
 
 void compile_command(const CompileOptions& options) {
-  compile_model(options.file, workload_options(options)).save(options.output_folder);
+  const WorkloadOptions build = workload_options(options);
+  compile_onnx(options.file, build.machine, onnx_options(build)).save(options.output_folder);
 }
 
 }  // namespace lacuna::cli

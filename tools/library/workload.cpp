@@ -69,18 +69,24 @@ void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions o
   program_ = std::make_shared<Program>(std::move(assembly.elf));
 }
 
-CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options, const Tensors& given) {
+OnnxOptions onnx_options(const WorkloadOptions& options, const Tensors& given) {
   OnnxOptions onnx{.definitions = options.assembly.definitions,
                    .inputs = given,
                    .weights = options.weights,
                    .prune = options.prune};
   for (const auto& [name, file] : options.assembly.inputs)
     onnx.inputs[name] = read_tensor_file(file);
-  return compile_onnx(model_file, options.machine, onnx);
+  return onnx;
 }
 
-void Workload::compile(const std::string& model_file, const WorkloadOptions& options, const Tensors& given) {
-  const CompiledModel model = compile_model(model_file, options, given);
+void Workload::compile(const std::string& model_file, const WorkloadOptions& options,
+                       const Tensors& given) {
+  OnnxOptions onnx = onnx_options(options, given);
+  onnx.defer_dense_weights = true;
+  const CompiledModel model = compile_onnx(model_file, options.machine, onnx);
+  for (const CompiledModel::Weights& weights : model.weights) {
+    if (weights.file.empty()) weights_.push_back(weights);
+  }
   tiled_for_ = options.machine;
   for (const auto* ports : {&model.inputs, &model.outputs}) {
     for (const CompiledModel::Port& port : *ports)
@@ -129,6 +135,10 @@ const DeclaredTensor& Workload::tensor(const std::string& name) const {
 }
 
 void Workload::load_inputs(Machine& machine, const Tensors& given) const {
+  for (const CompiledModel::Weights& weights : weights_) {
+    std::copy_n(weights.elements.data(), weights.elements.size(),
+                machine.writable_storage(program_->tensor(weights.tensor)).data());
+  }
   for (const auto& [name, value] : given) {
     if (!compiled_in_.contains(name)) write_tensor(machine, tensor(name), value);
   }

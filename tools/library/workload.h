@@ -22,7 +22,8 @@ struct WorkloadOptions {
 /// Inputs that lie in memory, by name.
 using Tensors = std::map<std::string, HostTensor>;
 
-CompiledModel compile_model(const std::string& model_file, const WorkloadOptions& options, const Tensors& given = {});
+/// Reads the input files, whose shapes a model may need.
+OnnxOptions onnx_options(const WorkloadOptions& options, const Tensors& given = {});
 
 class Workload {
  public:
@@ -42,7 +43,7 @@ class Workload {
   /// By its name in the program, or in the model. Raises an Error if there is none.
   const DeclaredTensor& tensor(const std::string& name) const;
 
-  /// Gives a new machine those of the options' inputs that are not built into the program, and
+  /// Gives a new machine the inputs and weights that are not built into the program, and
   /// `given`.
   void load_inputs(Machine& machine, const Tensors& given = {}) const;
 
@@ -63,6 +64,8 @@ class Workload {
   /// For a model: the machine that it is tiled for, and the given inputs that became part of it.
   std::optional<MachineConfig> tiled_for_;
   std::map<std::string, std::string> compiled_in_;
+  /// A model's dense weights, which need not pass through the assembler and the linker.
+  std::vector<CompiledModel::Weights> weights_;
 };
 
 /// Converts and packs `value` to suit the tensor.

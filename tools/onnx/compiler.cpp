@@ -70,6 +70,7 @@ std::string CompiledModel::save(const std::string& folder) const {
   };
   std::vector<std::string> files;
   for (const Weights& tensor : weights) {
+    if (tensor.file.empty()) continue;
     Descriptor declared{
         .type = tensor.type, .shape = tensor.shape, .strides = row_major_strides(tensor.shape)};
     write_tensor_file(path_in(aside, files.emplace_back(tensor.file)), declared, DenseFormat(),

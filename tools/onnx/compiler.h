@@ -22,6 +22,8 @@ struct OnnxOptions {
   std::optional<Format> weights;
   /// Lets an `nm` format in `weights` drop values.
   bool prune = false;
+  /// Gives dense weights no file, for a caller that will load them straight into memory.
+  bool defer_dense_weights = false;
 };
 
 struct CompiledModel {
@@ -37,7 +39,8 @@ struct CompiledModel {
   };
 
   struct Weights {
-    /// Relative to the source file.
+    std::string tensor;
+    /// Relative to the source file; empty if they are deferred.
     std::string file;
     ElementType type = ElementType::f32;
     Shape shape;

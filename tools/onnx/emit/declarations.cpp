@@ -20,7 +20,7 @@ bool can_name_tensor(llvm::StringRef name) {
   const llvm::StringRef stem = without_number(name);
   const bool is_reserved =
       stem != name && (stem.equals_insensitive("m") || stem == "input" || stem == "output");
-  return !is_reserved && !find_scalar_register(name.lower());
+  return !is_reserved && !name.ends_with(".descriptor") && !find_scalar_register(name.lower());
 }
 
 std::string describe(const Window& window) {
@@ -90,8 +90,7 @@ void Declarations::declare_ports(const std::vector<NamedTensor>& tensors, std::s
 
 std::string Declarations::new_name(const std::string& wanted) {
   std::string name = wanted;
-  for (int number = 2; !names_.insert(name).second; ++number)
-    name = fmt::format("{}{}", wanted, number);
+  while (!names_.insert(name).second) name = fmt::format("{}{}", wanted, ++repeats_[wanted] + 1);
   return name;
 }
 
@@ -113,7 +112,7 @@ std::string Declarations::tensor(const Argument& view, const std::string& wanted
                                  const Format& format, int64_t tile_rows) {
   const Tensor& tensor = view.tensor;
   std::string description = describe(view, tensor.shape, format);
-  if (prunes_ && kind_of(format) == FormatKind::nm) description += ", prune";
+  if (options_.prune && kind_of(format) == FormatKind::nm) description += ", prune";
   if (tile_rows != 0) description += fmt::format(", tile={}", tile_rows);
   if (!tensor.is_constant()) description += address_of(tensor);
 
@@ -121,9 +120,10 @@ std::string Declarations::tensor(const Argument& view, const std::string& wanted
   if (!name.empty()) return name;
   name = new_name(wanted);
   if (tensor.is_constant()) {
-    model_.weights.push_back({name + ".npy", machine_type(tensor.type()),
+    const bool is_deferred = options_.defer_dense_weights && kind_of(format) == FormatKind::dense;
+    model_.weights.push_back({name, is_deferred ? "" : name + ".npy", machine_type(tensor.type()),
                               machine_shape(tensor.shape), tensor.storage->bytes, tensor.storage});
-    description += fmt::format(", \"{}\"", model_.weights.back().file);
+    if (!is_deferred) description += fmt::format(", \"{}\"", model_.weights.back().file);
   }
   write(name, description);
   return name;

@@ -11,7 +11,8 @@ namespace lacuna::onnx {
 class Declarations {
  public:
   /// Adds the ports and the files of weights to `model`.
-  Declarations(CompiledModel& model, bool prunes) : model_(model), prunes_(prunes) {}
+  Declarations(CompiledModel& model, const OnnxOptions& options)
+      : model_(model), options_(options) {}
 
   /// Declares the graph's inputs and outputs, and the two areas that intermediate results share.
   void declare_storage(const LoweredGraph& graph, const Schedule& schedule);
@@ -35,9 +36,10 @@ class Declarations {
   std::string address_of(const Tensor& tensor) const;
 
   CompiledModel& model_;
-  bool prunes_;
+  const OnnxOptions& options_;
   std::string text_;
   std::set<std::string> names_ = {"_start"};
+  std::map<std::string, int> repeats_;
   std::string scratchpad_;
   std::string main_memory_;
   std::map<const Storage*, std::string> ports_;

@@ -40,6 +40,7 @@ class NestWriter {
     for (const NestStep& member : nest_.steps) {
       for (size_t index = 0; index < member.operands.size(); ++index) prepare_buffer(member, index);
     }
+    reserved_registers_ = next_register_;
     write_level(0);
   }
 
@@ -88,10 +89,12 @@ class NestWriter {
       const Operand& operand = nest_.steps[0].operands[index];
       if (operand.buffer && nest_.depth_of(operand) == depth) load_tile(index);
     }
+    const std::span<const NestStep> steps = nest_.steps;
     if (depth == nest_.loops.size()) {
-      write_body();
+      write_steps(nest_.splits_channels() ? steps.first(1) : steps);
     } else {
       write_loop(depth);
+      if (nest_.loops[depth].dimension == channel_dimension) write_steps(steps.subspan(1));
     }
     for (size_t index = 0; index < buffers_.size(); ++index) {
       const ScratchBuffer& buffer = nest_.buffers[index];
@@ -102,6 +105,7 @@ class NestWriter {
   }
 
   std::string_view noun_for(const Loop& loop) const {
+    if (loop.dimension == channel_dimension) return "channels";
     const Step::Kind kind = nest_.steps[0].step->kind;
     if (kind == Step::Kind::convolution)
       return std::array{"kernels", "columns", "rows", "images"}[loop.dimension];
@@ -282,12 +286,21 @@ class NestWriter {
     return target;
   }
 
-  void write_body() {
-    const unsigned first_register = next_register_;
-    for (const NestStep& member : nest_.steps) {
+  /// The first tile of channels starts from the bias, and the others from the sums so far.
+  void write_partial_sums(const std::vector<std::string>& operands) {
+    code_.instruction("bnez", start_register(nest_.loops.size() - 1), "1f");
+    code_.instruction_with("spmac", operands);
+    code_.instruction("j", "2f");
+    code_.line("1:");
+    code_.instruction("spmac", operands[0], operands[1], operands[2], operands[0]);
+    code_.line("2:");
+  }
+
+  void write_steps(std::span<const NestStep> steps) {
+    for (const NestStep& member : steps) {
       const Step& step = *member.step;
       if (next_register_ + member.operands.size() > usable_registers) {
-        next_register_ = first_register;
+        next_register_ = reserved_registers_;
         described_.clear();
       }
       std::vector<std::string> operands;
@@ -299,6 +312,10 @@ class NestWriter {
       if (step.kind == Step::Kind::reduction) {
         operands.push_back(
             std::to_string(member.operands[1].tensor.rank() - 1 - step.axis_from_end));
+      }
+      if (step.multiplies() && nest_.splits_channels()) {
+        write_partial_sums(operands);
+        continue;
       }
       code_.instruction_with(step.mnemonic, operands);
       if (std::exchange(remarked_, step.node) != step.node) code_.remark(step.node->operation);
@@ -312,6 +329,7 @@ class NestWriter {
   std::vector<BufferState> buffers_;
   std::vector<std::pair<const Operand*, std::string>> described_;
   unsigned next_register_ = 0;
+  unsigned reserved_registers_ = 0;
   const Node* remarked_ = nullptr;
 };
 

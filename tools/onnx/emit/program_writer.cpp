@@ -58,7 +58,7 @@ void write_layer(const Layer& layer, size_t number, Declarations& declarations, 
 CompiledModel write_program(const LoweredGraph& graph, const Schedule& schedule,
                             const MachineConfig& machine, const OnnxOptions& options) {
   CompiledModel model;
-  Declarations declarations(model, options.prune);
+  Declarations declarations(model, options);
   declarations.declare_storage(graph, schedule);
   const std::string storage = declarations.take_text();
 

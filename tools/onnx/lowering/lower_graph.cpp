@@ -44,7 +44,9 @@ class Lowering {
     bind_outputs_of(nullptr);
     for (const Node* node : nodes) {
       attempt(describe(*node), [&] { lower(*node); });
-      for (const std::string& output : node->outputs) values_.try_emplace(output);
+      for (const std::string& output : node->outputs) {
+        if (!output.empty()) values_.try_emplace(output);
+      }
       bind_outputs_of(node);
     }
     if (refusals_.empty()) return std::move(result_);

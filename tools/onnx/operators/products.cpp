@@ -80,7 +80,12 @@ Value multiply(Call& call, const Product& product) {
          name_of(x.type()), name_of(w.type()));
   }
   std::optional<Tensor> bias;
-  if (product.bias) bias = call.convert(real_values(call, *product.bias), DataType::f32);
+  if (product.bias) {
+    bias = real_values(call, *product.bias);
+    if (!is_real(bias->type()))
+      fail("its bias is {}, and its sums are float", name_of(bias->type()));
+    bias = call.convert(*bias, DataType::f32);
+  }
   return call.convert(spmac(call, product, DataType::f32, {x}, {w}, bias), x.type());
 }
 

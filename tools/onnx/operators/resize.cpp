@@ -14,6 +14,8 @@ struct Stretch {
   int64_t from = 0;
   int64_t to = 0;
   float scale = 1;
+  /// What `to` was rounded down from, which is where ONNX aligns the last corner.
+  float exact_to = 0;
   /// The region of interest, as fractions.
   float start = 0;
   float end = 1;
@@ -82,7 +84,7 @@ class Resizer {
     }
     if (stretch.to == 1) return crops() ? (stretch.start + stretch.end) * last / 2 : 0;
     if (mapping_ == "pytorch_half_pixel") return centred;
-    return stretch.start * last + x * (stretch.end - stretch.start) * last / (stretch.to - 1);
+    return stretch.start * last + x * (stretch.end - stretch.start) * last / (stretch.exact_to - 1);
   }
 
   float nearest(const Stretch& stretch, float coordinate) const {
@@ -138,8 +140,8 @@ Value resize(Call& call) {
     const auto from = static_cast<float>(x.shape[axis]);
     const float scale = scales.empty() ? sizes[i] / from : static_cast<float>(scales[i]);
     if (!(scale > 0 && scale * from <= max_elements)) fail("it scales axis {} by {}", axis, scale);
-    Stretch stretch{axis, x.shape[axis],
-                    scales.empty() ? sizes[i] : static_cast<int64_t>(scale * from), scale};
+    const float to = scales.empty() ? sizes[i] : scale * from;
+    Stretch stretch{axis, x.shape[axis], static_cast<int64_t>(to), scale, to};
     if (resizer.crops()) {
       stretch.start = static_cast<float>(region[i]);
       stretch.end = static_cast<float>(region[i + axes.size()]);

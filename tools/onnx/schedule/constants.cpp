@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "isa/abi.h"
 #include "isa/error.h"
@@ -30,24 +31,26 @@ void lay_out_constants(std::vector<Step>& steps) {
   uint64_t allowed_bytes = free_bytes;
   uint64_t used_bytes = 0;
 
-  std::map<const Storage*, std::vector<std::pair<Tensor, Tensor>>> done;
+  std::set<std::shared_ptr<Storage>> originals;
+  std::map<std::tuple<const Storage*, int64_t, Dims, Dims>, Tensor> done;
   for (Step& step : steps) {
     for (Argument& argument : step.arguments) {
       Tensor& tensor = argument.tensor;
       if (!tensor.is_constant() || argument.in_register) continue;
-      auto& views = done[tensor.storage.get()];
-      if (views.empty()) allowed_bytes += most_growth * tensor.storage->bytes.size();
-      auto found = std::ranges::find(views, tensor, &std::pair<Tensor, Tensor>::first);
-      if (found == views.end()) {
-        used_bytes += bytes_of(machine_type(tensor.type()), tensor.elements());
-        if (const uint64_t most = std::min(allowed_bytes, abi::max_program_bytes);
-            used_bytes > most) {
-          fail("{}: the model's constants grow to {} bytes, and may take {}", describe(*step.node),
-               used_bytes, most);
-        }
-        found = views.insert(views.end(), {tensor, laid_out(tensor)});
+      if (originals.insert(tensor.storage).second) {
+        allowed_bytes = std::min(allowed_bytes + most_growth * tensor.storage->bytes.size(),
+                                 abi::max_program_bytes);
       }
-      tensor = found->second;
+      Tensor& result = done[{tensor.storage.get(), tensor.offset, tensor.shape, tensor.strides}];
+      if (!result.storage) {
+        used_bytes += bytes_of(machine_type(tensor.type()), tensor.elements());
+        if (used_bytes > allowed_bytes) {
+          fail("{}: the model's constants grow to {} bytes, and may take {}", describe(*step.node),
+               used_bytes, allowed_bytes);
+        }
+        result = laid_out(tensor);
+      }
+      tensor = result;
     }
   }
 }

@@ -3,17 +3,25 @@
 #include "tools/onnx/schedule/estimate.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "simulator/timing/cost.h"
 
 namespace lacuna::onnx {
 namespace {
 
-/// Nobody knows a ReLU's zeros before the run. About half is usual, and they fall unevenly.
-constexpr double work_left_by_compression = 0.7;
 /// What a trip through the loops costs in descriptor instructions and exposed latency.
 constexpr double cycles_per_tile = 64;
 constexpr double weight_of_traffic = 0.1;
+/// Compressed activations bring their indices along, so they must save at least this much time.
+constexpr double price_of_compression = 1.1;
+
+/// Nobody knows a ReLU's zeros before the run. Half is usual, but they fall unevenly on the
+/// channels, and the fewer of those a multiplier serves, the less they even out.
+double work_left_by_compression(const Tensor& weights, const MachineConfig::Mac& mac) {
+  const uint64_t served = divide_up(slice(weights, 0, 0, 1).elements(), mac.columns);
+  return 0.6 + 0.4 / std::sqrt(std::max<uint64_t>(served, 1));
+}
 
 uint64_t tile_bytes(const Nest& nest, const Operand& operand) {
   return bytes_of(machine_type(operand.tensor.type()), count_elements(nest.tile_of(operand)));
@@ -33,8 +41,9 @@ Demand demand_of_spmac(const Nest& nest, const WeightFormat& weights,
   const auto passes = [&](uint64_t kernels) {
     return divide_up(kernels, weights.kernels_per_pass);
   };
-  const double share = (is_compressed(nest, x) ? work_left_by_compression : 1) *
-                       passes(y.columns()) / passes(nest.lengths[0]);
+  double share = 1.0 * passes(y.columns()) / passes(nest.lengths[0]);
+  if (is_compressed(nest, x)) share *= work_left_by_compression(w.tensor, machine.mac);
+  if (nest.splits_channels()) share /= nest.loops.back().trips();
 
   MacWork work{.activation_type = machine_type(x.tensor.type()),
                .weight_type = machine_type(w.tensor.type()),
@@ -82,6 +91,7 @@ double estimate_cost(const Nest& nest, const WeightFormat& weights, const Machin
     start_cycles += std::max(loading, packing);
   }
 
+  const double results = nest.splits_channels() ? tiles / nest.loops.back().trips() : tiles;
   double finishing_cycles = 0;
   for (const NestStep& member : nest.steps) {
     const Operand& result = member.operands[0];
@@ -89,15 +99,19 @@ double estimate_cost(const Nest& nest, const WeightFormat& weights, const Machin
       finishing_cycles += 1.0 * count_elements(nest.tile_of(result)) / machine.vector.lanes;
     }
     if (!result.buffer && !result.tensor.storage->in_scratchpad) {
-      dram_cycles += tiles * tile_bytes(nest, result) * cycles_per_dram_byte;
+      // Partial sums go out and come back.
+      const double moves = member.step->multiplies() ? 2 * tiles - results : results;
+      dram_cycles += moves * tile_bytes(nest, result) * cycles_per_dram_byte;
     }
   }
 
   const Demand spmac = demand_of_spmac(nest, weights, machine);
   const double multiplying = std::max(spmac.compute_cycles, spmac.scratchpad_cycles);
-  const double steady = std::max({(tiles - 1) * std::max(multiplying, finishing_cycles),
+  const double steady = std::max({(tiles - 1) * multiplying, (results - 1) * finishing_cycles,
                                   std::max(dram_cycles, codec_cycles) - start_cycles});
-  return start_cycles + steady + multiplying + finishing_cycles + tiles * cycles_per_tile +
+  const double cycles =
+      start_cycles + steady + multiplying + finishing_cycles + tiles * cycles_per_tile;
+  return cycles * (codec_cycles == 0 ? 1 : price_of_compression) +
          weight_of_traffic * (dram_cycles + tiles * spmac.scratchpad_cycles);
 }
 

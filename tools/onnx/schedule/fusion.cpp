@@ -30,11 +30,16 @@ Nest nest_of(const Step& step) {
     nest.can_tile[dimension] = step.kind != Kind::whole && nest.lengths[dimension] > 1;
   }
   if (step.kind == Kind::reduction) nest.can_tile[step.axis_from_end] = false;
+  if (step.multiplies()) {
+    // Several groups of a convolution would each need their own part of the input.
+    const int64_t channels = step.arguments[activations_argument].tensor.shape.back();
+    const bool has_groups = channels != step.arguments[weights_argument].tensor.shape.back();
+    nest.lengths[channel_dimension] = channels;
+    nest.can_tile[channel_dimension] = !has_groups;
+    nest.can_tile[0] &= !has_groups;
+  }
   if (step.kind == Kind::convolution) {
     const Argument& x = step.arguments[activations_argument];
-    const bool has_groups =
-        x.tensor.shape.back() != step.arguments[weights_argument].tensor.shape[3];
-    nest.can_tile[0] &= !has_groups;
     for (const int dimension : {1, 2}) {
       // A tile could otherwise lie wholly in the padding.
       const unsigned axis = window_axis(dimension);
@@ -60,7 +65,7 @@ bool try_to_join(Nest& nest, const Step& step) {
     }
   }
   const Nest alone = nest_of(step);
-  std::array<bool, max_rank> can_tile = nest.can_tile;
+  auto can_tile = nest.can_tile;
   for (unsigned dimension = 0; dimension < max_rank; ++dimension) {
     const int64_t length = alone.lengths[dimension];
     if (length != nest.lengths[dimension] && length != 1) return false;
@@ -74,12 +79,14 @@ bool try_to_join(Nest& nest, const Step& step) {
 
 PerDimension axes_of(const Step& step, size_t argument, const Tensor& tensor) {
   PerDimension axes = Operand().axes;
-  if (step.multiplies() && argument == weights_argument) {
+  const bool is_activations = step.multiplies() && argument == activations_argument;
+  const bool is_weights = step.multiplies() && argument == weights_argument;
+  if (is_activations || is_weights) axes[channel_dimension] = tensor.rank() - 1;
+  if (is_weights) {
     axes[0] = step.kind == Kind::batched_product ? 1 : 0;
     if (step.kind == Kind::batched_product) axes[2] = 0;
     return axes;
   }
-  const bool is_activations = step.multiplies() && argument == activations_argument;
   for (int dimension = is_activations ? 1 : 0; dimension < tensor.rank(); ++dimension) {
     const int axis = tensor.rank() - 1 - dimension;
     if (is_activations || tensor.shape[axis] > 1) axes[dimension] = axis;

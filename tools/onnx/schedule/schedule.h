@@ -9,8 +9,10 @@
 
 namespace lacuna::onnx {
 
-/// A nest's dimensions are the axes of its results, counted from the last.
-using PerDimension = std::array<int64_t, max_rank>;
+/// A nest's dimensions are the axes of its results, counted from the last, and then the channels
+/// that an `spmac` sums over. A loop over those is the innermost, and holds no other step.
+inline constexpr int channel_dimension = max_rank;
+using PerDimension = std::array<int64_t, max_rank + 1>;
 
 struct Loop {
   int dimension = 0;
@@ -25,7 +27,7 @@ struct Operand : Argument {
   static constexpr int64_t no_axis = -1;
 
   /// For each dimension, the operand's axis that follows it.
-  PerDimension axes = {no_axis, no_axis, no_axis, no_axis};
+  PerDimension axes = {no_axis, no_axis, no_axis, no_axis, no_axis};
   /// Which of the nest's buffers the instruction uses in place of the tensor.
   std::optional<size_t> buffer;
 
@@ -69,7 +71,7 @@ struct Nest {
   /// An `spmac` can only be the first.
   std::vector<NestStep> steps;
   PerDimension lengths{};
-  std::array<bool, max_rank> can_tile{};
+  std::array<bool, max_rank + 1> can_tile{};
   /// The outermost first.
   std::vector<Loop> loops;
   std::vector<ScratchBuffer> buffers;
@@ -77,6 +79,9 @@ struct Nest {
   Format weights_format;
 
   bool multiplies() const { return steps[0].step->multiplies(); }
+  bool splits_channels() const {
+    return !loops.empty() && loops.back().dimension == channel_dimension;
+  }
   /// How many loops it takes to reach the last that the operand follows.
   size_t depth_of(const Operand& operand) const;
   /// How often the body at that depth runs.

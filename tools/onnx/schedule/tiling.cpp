@@ -46,6 +46,19 @@ Dims kernel_tiles(const Nest& nest, const WeightFormat& weights) {
   return tiles;
 }
 
+/// Summing part of the channels at a time is for dense weights that crowd the scratchpad. It
+/// changes the order of a convolution's float sums, so there it must be the only way to fill the
+/// MAC array.
+Dims channel_tiles(const Nest& nest, uint64_t room_bytes, const MachineConfig::Mac& mac) {
+  const Tensor& w = nest.steps[0].operands[weights_argument].tensor;
+  const int64_t channels = nest.lengths[channel_dimension];
+  const bool reorders_sums = is_real(w.type()) && w.rank() == 4 && w.shape[1] * w.shape[2] > 1;
+  const Tensor wanted = reorders_sums ? slice(w, 0, 0, std::min<int64_t>(w.shape[0], mac.rows)) : w;
+  const uint64_t wanted_bytes = bytes_of(machine_type(w.type()), wanted.elements());
+  if (!nest.can_tile[channel_dimension] || 2 * wanted_bytes <= room_bytes) return {};
+  return shrinking_tiles(channels, mac.columns);
+}
+
 void add_buffer(Nest& nest, Operand& operand, Use use) {
   operand.buffer = nest.buffers.size();
   nest.buffers.push_back({.use = use, .source = operand});
@@ -91,18 +104,28 @@ class Search {
     if (!x.tensor.storage->in_scratchpad || compresses) add_buffer(nest, x, Use::staged);
     if (compresses) nest.buffers.back().format = compressed_activations;
 
+    const bool is_packed = kind_of(weights.format) != FormatKind::dense;
+    const Dims channels =
+        is_packed || compresses ? Dims() : channel_tiles(nest, room_bytes_, machine_.mac);
     const std::vector<std::vector<Loop>> choices = position_loops(nest, 1);
     for (const int64_t kernels : kernel_tiles(nest, weights)) {
-      const bool is_packed = kind_of(weights.format) != FormatKind::dense;
       const uint64_t image_bytes = is_packed ? packed_tile_bytes(w, weights.format, kernels) : 0;
+      const auto try_order = [&](std::vector<Loop> loops) {
+        consider(nest, loops, weights, image_bytes);
+        loops.push_back({channel_dimension, nest.lengths[channel_dimension]});
+        for (const int64_t tile : channels) {
+          loops.back().tile = tile;
+          if (consider(nest, loops, weights, image_bytes)) break;
+        }
+      };
       for (std::vector<Loop> loops : choices) {
         // An image can be shorter than its room along the first axis only.
         if (compresses && !loops.empty() && x.axes[loops.back().dimension] != 0) break;
         if (kernels != nest.lengths[0]) loops.push_back({0, nest.lengths[0], kernels});
-        consider(nest, loops, weights, image_bytes);
+        try_order(loops);
         if (kernels == nest.lengths[0] || loops.size() == 1) continue;
         std::rotate(loops.begin(), loops.end() - 1, loops.end());
-        consider(nest, loops, weights, image_bytes);
+        try_order(loops);
       }
       // Tiles that leave rows of the array idle are a last resort.
       if (best_ && kernels <= weights.kernels_per_pass) break;
@@ -110,7 +133,8 @@ class Search {
   }
 
  private:
-  void consider(Nest& nest, const std::vector<Loop>& loops, const WeightFormat& weights,
+  /// Returns whether it fits.
+  bool consider(Nest& nest, const std::vector<Loop>& loops, const WeightFormat& weights,
                 uint64_t image_bytes) {
     nest.loops = loops;
     for (ScratchBuffer& buffer : nest.buffers) {
@@ -129,11 +153,13 @@ class Search {
       const bool links_units = buffer.use == Use::staged || holds_sums;
       buffer.copies = links_units && nest.depth_of(source) > 0 ? 2 : 1;
     }
-    if (nest.scratchpad_bytes() > room_bytes_) return;
+    if (nest.scratchpad_bytes() > room_bytes_) return false;
     const double cost = estimate_cost(nest, weights, machine_);
-    if (best_ && cost >= best_cost_) return;
-    best_ = nest;
-    best_cost_ = cost;
+    if (!best_ || cost < best_cost_) {
+      best_ = nest;
+      best_cost_ = cost;
+    }
+    return true;
   }
 
   uint64_t room_bytes_;

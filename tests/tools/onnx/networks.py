@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import onnxruntime
+from huggingface_hub import hf_hub_download
 from onnx import helper, numpy_helper
 
 onnxruntime.set_default_logger_severity(3)
@@ -146,10 +147,8 @@ def residual_network(net, size, widths, blocks=2):
 def minilm():
     """The path of a real transformer, or the reason why it cannot be had."""
     try:
-        from huggingface_hub import hf_hub_download
-
         return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), None
-    except Exception as error:
+    except OSError as error:
         return None, f"cannot download Xenova/all-MiniLM-L6-v2: {error}"
 
 

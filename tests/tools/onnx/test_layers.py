@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx import TensorProto
-from onnx_compiler.networks import (
+from tools.onnx.networks import (
     Network,
     assert_close,
     compare,
@@ -145,7 +145,7 @@ def test_operators_on_a_convolutions_layout(lacuna, rng, machine):
         net.Gather(x, ints(3, -1, 0), axis=2),
         net.DepthToSpace(x, blocksize=2),
         net.CumSum(x, np.int64(2)),
-        net.Pow(x, np.float32(-3)),
+        net.Pow(x, np.float32([11, 0] * 5)),
         net.ConvTranspose(x, net.kernels(12, 5, 3, 2), strides=[2, 3], pads=[1, 0, 0, 1], group=2),
         *net.MaxPool(x, outputs=2, **window),
         *(net.AveragePool(x, count_include_pad=counts, **window) for counts in (0, 1)),

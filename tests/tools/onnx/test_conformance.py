@@ -11,8 +11,8 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, compose, helper, numpy_helper
-from onnx_compiler.networks import run_model, save
 from toolchain import BAD_INPUT, ROOT
+from tools.onnx.networks import run_model, save
 
 DATA = Path("/usr/share/libonnx-testdata/data")
 BATCH = 120
@@ -25,14 +25,14 @@ PLAIN_TYPES = {
     TensorProto.BOOL,
 }
 # Cases of supported operators on plain types that the manual says are refused.
-REFUSED = re.compile(r"test_training_dropout(_default)?(_mask)?$|test_pow_types_int\d+_")
+REFUSED = re.compile(r"test_training_dropout(_default)?(_mask)?$|test_pow_types_(int\d+_|float$)")
 
 
 def documented_operators():
     table = (ROOT / "docs" / "onnx.md").read_text().split("## Operators")[1].split("\n## ")[0]
     return {
         name
-        for row in re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.M)
+        for row in re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.MULTILINE)
         for name in re.findall(r"\w+", row)
     }
 
@@ -86,7 +86,7 @@ def run_batch(lacuna, cases):
     run = run_model(lacuna, path, inputs, outputs=len(expected), status=None)
     if run.status != 0:
         assert run.status == BAD_INPUT, run.stderr
-        causes = dict(re.findall(r'^  \w+ "(case\d+/).*?: (.+)', run.stderr, re.M))
+        causes = dict(re.findall(r'^  \w+ "(case\d+/).*?: (.+)', run.stderr, re.MULTILINE))
         assert causes, run.stderr
         rest = [case for case in cases if case.prefix not in causes]
         refused, wrong = run_batch(lacuna, rest) if rest else ({}, {})

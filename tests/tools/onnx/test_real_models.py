@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from onnx_compiler.networks import (
+from tools.onnx.networks import (
     assert_close,
     minilm,
     minilm_inputs,
