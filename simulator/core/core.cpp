@@ -37,11 +37,24 @@ AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
     throw MemoryFault(
         fmt::format("misaligned address: {:#010x} is not a multiple of {}", address, alignment));
   }
+  const bool is_write = direction == Direction::write;
   for (Observer* observer : observers) observer->before({{{Footprint(range), direction}}});
-  registers.cycle = pipeline.await_memory(registers.cycle, range, direction == Direction::write,
-                                          registers.position);
-  if (direction == Direction::write) memory.note_write(range);
+  registers.cycle = pipeline.await_memory(registers.cycle, range, is_write, registers.position);
+  if (is_write) memory.note_write(range);
+
+  const uint32_t page = address - address % abi::page_bytes;
+  if (!range.empty() && pipeline.is_known_clear({page, page + abi::page_bytes}, is_write)) {
+    memory.grant(address, is_write ? Memory::quick_store : Memory::quick_load);
+  }
   return range;
+}
+
+void Core::run_scalar_code(uint64_t instructions) {
+  if (interpreter.next().executor != Executor::interpreter ||
+      registers.cycle < pipeline.results_cycle())
+    return;
+  const bool is_idle = registers.cycle >= pipeline.idle_cycle();
+  interpreter.run(instructions, is_idle ? memory.pages() : memory.granted_pages());
 }
 
 void Core::step() {

@@ -29,6 +29,9 @@ class IllegalInstruction : public Error {
 struct Core {
   Core(const Program& program, const MachineConfig& config, unsigned host_threads);
 
+  /// Executes up to this many instructions at full speed, as long as none of them could have to
+  /// wait.
+  void run_scalar_code(uint64_t instructions);
   /// Executes the next instruction. If that raises an Error, the instruction has changed nothing.
   void step();
 

@@ -179,9 +179,9 @@ void Interpreter::set_stops(const std::set<uint32_t>& positions) {
   }
 }
 
-void Interpreter::enter(Handler handler, int64_t instructions) {
+void Interpreter::enter(Handler handler, int64_t instructions, const uint8_t* pages) {
   Slot* start = &slots_[registers_.position];
-  handler(start, &frame_, registers_.x[start->last_register], memory_.pages(), memory_.origin(),
+  handler(start, &frame_, registers_.x[start->last_register], pages, memory_.origin(),
           Fuel::of(instructions, 0));
   const Slot* end = frame_.slot;
   registers_.position = end - slots_.data();
@@ -189,12 +189,12 @@ void Interpreter::enter(Handler handler, int64_t instructions) {
   registers_.cycle += Fuel::cycles(frame_.fuel) + end->cycles_before - start->cycles_before;
 }
 
-void Interpreter::run(uint64_t instructions) {
+void Interpreter::run(uint64_t instructions, const uint8_t* pages) {
   // Fuel is tested only at jumps, and does not show what lies before the slot reached.
   const uint64_t margin = 2 * slots_.size();
   const Handler handler = slots_[registers_.position].handler;
   if (instructions <= margin || handler == hand_back()) return;
-  enter(handler, std::min<uint64_t>(instructions - margin, Fuel::max_instructions));
+  enter(handler, std::min<uint64_t>(instructions - margin, Fuel::max_instructions), pages);
 }
 
 void Interpreter::step() {
@@ -208,7 +208,7 @@ void Interpreter::step() {
     }
     position_of(program_.address_of(registers_.position) + slot.immediate);
   }
-  enter(traits.step, 0);
+  enter(traits.step, 0, nullptr);
 }
 
 void Interpreter::move_to(uint32_t address) {

@@ -32,8 +32,8 @@ class Interpreter {
   const Slot& next() const { return slots_[registers_.position]; }
 
   /// Runs at full speed, as far as the next instruction that needs the core's care, and for no more
-  /// than `instructions`. It may well run none.
-  void run(uint64_t instructions);
+  /// than `instructions`. It may well run none. `pages` says which accesses need no care.
+  void run(uint64_t instructions, const uint8_t* pages);
 
   /// Executes the next instruction, a scalar one whose access to memory the core has checked.
   void step();
@@ -63,7 +63,7 @@ class Interpreter {
   /// Nothing if the instruction is to be handed back.
   std::optional<Variant> variant_at(uint32_t position);
   /// Runs from the next instruction with this handler first.
-  void enter(Handler handler, int64_t instructions);
+  void enter(Handler handler, int64_t instructions, const uint8_t* pages);
 
   const Program& program_;
   const Memory& memory_;

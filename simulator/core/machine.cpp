@@ -90,12 +90,10 @@ Stop Machine::run_untimed(const std::function<bool()>& should_pause) {
   const Registers& registers = core_.registers;
   uint64_t next_poll = registers.cycle + cycles_between_polls;
   while (!core_.exit_code) {
-    const uint64_t idle_cycle = core_.pipeline.idle_cycle();
-    if (registers.cycle >= idle_cycle && registers.retired < instruction_limit_) {
-      core_.interpreter.run(instruction_limit_ - registers.retired);
-    }
+    core_.run_scalar_code(instruction_limit_ - std::min(registers.retired, instruction_limit_));
     if (!breakpoints_.empty() && breakpoints_.contains(registers.position)) return Stop::breakpoint;
-    if (const uint64_t horizon = std::max(registers.cycle, idle_cycle); horizon >= next_poll) {
+    if (const uint64_t horizon = std::max(registers.cycle, core_.pipeline.idle_cycle());
+        horizon >= next_poll) {
       if (should_pause && should_pause()) return Stop::paused;
       next_poll = horizon + cycles_between_polls;
     }

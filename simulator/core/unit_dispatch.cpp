@@ -110,6 +110,7 @@ void execute_on_unit(Core& core, const Instruction& instruction) {
                       .work = call_unit(core.unit_context, instruction.opcode, operands)};
   operands.commit(operation);
   core.registers.cycle = core.pipeline.dispatch(core.registers.cycle, operation);
+  core.memory.revoke_grants();
 
   for (Observer* observer : core.observers) observer->after(operands.touches(), operation.work);
 }

@@ -7,7 +7,6 @@
 namespace lacuna {
 namespace {
 
-constexpr size_t page_count = (uint64_t{1} << 32) / abi::page_bytes;
 constexpr size_t huge_page_bytes = size_t{2} << 20;
 
 /// Sorts the ranges and joins those that touch, so that a legal access lies within one.
@@ -44,7 +43,7 @@ bool is_all_zero(ByteSpan bytes) {
 
 }  // namespace
 
-Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(page_count)) {
+Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(2 * page_count)) {
   merge(map_.readable);
   merge(map_.writable);
   first_address_ = map_.readable.front().begin;
@@ -75,6 +74,14 @@ std::span<uint8_t> Memory::pages_of(AddressRange range) {
 
 void Memory::withdraw(AddressRange range, uint8_t quick_bits) {
   for (uint8_t& page : pages_of(range)) page &= ~quick_bits;
+  revoke_grants();
+}
+
+void Memory::grant(uint32_t address, uint8_t quick_bit) {
+  uint8_t* page = static_cast<uint8_t*>(pages_.base()) + address / abi::page_bytes;
+  if ((*page & quick_bit) == 0) return;
+  if (page[page_count] == 0) grants_.push_back(page + page_count);
+  page[page_count] |= quick_bit;
 }
 
 bool Memory::allows(int64_t begin, int64_t end, Direction direction) const {
@@ -137,6 +144,7 @@ void Memory::restore(const Contents& contents) {
   }
   for (const auto& [address, page] : contents) std::ranges::copy(page, host(address));
   cache_.clear();
+  revoke_grants();
 }
 
 }  // namespace lacuna

@@ -73,12 +73,23 @@ class Memory {
   /// Clears these bits on the range's pages, so that the core sees each such access to them.
   void withdraw(AddressRange range, uint8_t quick_bits);
 
+  /// Stands in for `pages()` while units are busy. It has only the bits that were granted since,
+  /// for pages on which the core's accesses were found to conflict with nothing in flight.
+  const uint8_t* granted_pages() const { return pages() + page_count; }
+  void grant(uint32_t address, uint8_t quick_bit);
+  void revoke_grants() {
+    for (uint8_t* page : grants_) *page = 0;
+    grants_.clear();
+  }
+
   DerivedCache& cache() { return cache_; }
 
   Contents contents() const;
   void restore(const Contents& contents);
 
  private:
+  static constexpr size_t page_count = (uint64_t{1} << 32) / abi::page_bytes;
+
   uint8_t* first_byte() const { return static_cast<uint8_t*>(bytes_.base()); }
   std::span<uint8_t> pages_of(AddressRange range);
   [[noreturn]] void refuse(int64_t begin, int64_t end, Direction direction) const;
@@ -87,6 +98,7 @@ class Memory {
   uint32_t first_address_;
   llvm::sys::OwningMemoryBlock bytes_;
   llvm::sys::OwningMemoryBlock pages_;
+  std::vector<uint8_t*> grants_;
   DerivedCache cache_;
 };
 

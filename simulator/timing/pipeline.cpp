@@ -63,6 +63,7 @@ uint64_t Pipeline::dispatch(uint64_t now, const Operation& operation) {
   if (const unsigned result = operation.result_register; result != 0) {
     pending_registers_ |= 1U << result;
     results_[result] = {added.times.finish, operation.instruction};
+    results_cycle_ = std::max(results_cycle_, added.times.finish);
   }
   clear_ranges_ = {};
   added.owner = ledger_.record(event);

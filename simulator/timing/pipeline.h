@@ -32,8 +32,13 @@ class Pipeline {
   /// Waits for the instructions in flight that conflict with a load or store of the core's.
   uint64_t await_memory(uint64_t now, AddressRange range, bool is_write,
                         uint32_t waiter = no_instruction) {
-    AddressRange& clear = clear_ranges_[is_write][(range.begin >> 12) % clear_ranges_[0].size()];
+    AddressRange& clear = clear_range_near(range, is_write);
     return clear.contains(range) ? now : await_conflicts(now, range, is_write, waiter, clear);
+  }
+
+  /// Whether `await_memory` has found that no such access need wait before the next dispatch.
+  bool is_known_clear(AddressRange range, bool is_write) {
+    return clear_range_near(range, is_write).contains(range);
   }
 
   /// Waits for everything in flight.
@@ -41,6 +46,9 @@ class Pipeline {
 
   /// From this cycle on nothing is in flight, and the core need not ask before it acts.
   uint64_t idle_cycle() const { return idle_cycle_; }
+
+  /// From this cycle on no register awaits a result.
+  uint64_t results_cycle() const { return results_cycle_; }
 
   /// `retired` is the number of instructions executed so far.
   void begin_region(uint64_t now, uint64_t retired, std::string_view name);
@@ -100,6 +108,9 @@ class Pipeline {
   void schedule_finish(Entry& added, OperationEvent& event);
   void retire(uint64_t now);
 
+  AddressRange& clear_range_near(AddressRange range, bool is_write) {
+    return clear_ranges_[is_write][(range.begin >> 12) % clear_ranges_[0].size()];
+  }
   uint64_t await_results(uint64_t now, uint32_t registers, uint32_t waiter);
   uint64_t await_conflicts(uint64_t now, AddressRange range, bool is_write, uint32_t waiter,
                            AddressRange& clear);
@@ -114,6 +125,7 @@ class Pipeline {
   void charge(const Entry& oldest, CycleSpan span);
 
   uint64_t idle_cycle_ = 0;
+  uint64_t results_cycle_ = 0;
   uint32_t pending_registers_ = 0;
   /// Ranges that the core was found free to read, and to write, since the last dispatch.
   std::array<std::array<AddressRange, 4>, 2> clear_ranges_{};

@@ -134,3 +134,17 @@ def test_write_reaches_the_console_alone(lacuna):
     run = lacuna.run(source, "--print", "s1", "--print", "s3")
     assert run.stdout == "hi\ns1 = 2\ns3 = -9\n"
     assert run.stderr.startswith("hi")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scalar_code_beside_busy_units_waits_as_it_does_when_stepped(lacuna, seed):
+    pick = random.Random(seed)
+    lines = [f".tensor v{n}, i32[3000]\ntload m{n}, v{n}\nla s{n}, v{n} + 6000" for n in range(4)]
+    for _ in range(300):
+        a, b = pick.sample(range(4), 2)
+        access = f"{pick.choice(['lw', 'sw'])} t1, {pick.randrange(-2048, 2048, 4)}(s{a})"
+        loop = f"li t0, {pick.randrange(1, 60)}\n1: {access}\naddi t0, t0, -1\nbnez t0, 1b"
+        lines += [pick.choice([f"copy m{a}, m{b}", f"count.nz t{a}, m{b}", loop, loop, access])]
+    source = "\n".join([*lines, "halt\n"])
+    free, stepped = (lacuna.run(source, *flags).profile for flags in ([], ["--log", "/dev/null"]))
+    assert {**free, "host": 0} == {**stepped, "host": 0}
