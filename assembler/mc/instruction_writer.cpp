@@ -104,16 +104,22 @@ void InstructionWriter::emit(unsigned opcode, std::initializer_list<MCOperand> o
 void InstructionWriter::load_integer(MCOperand destination, const Value& value) {
   const MCOperand zero = scalar(Lacuna::X0);
   if (value.part != Part::whole) return emit(Lacuna::ADDI, {destination, zero}, value);
-  // A value that comes later gets both instructions, whatever it turns out to be.
-  const auto is_needed = [&](unsigned opcode, unsigned index, Part part) {
-    const MCOperand operand = resolve(opcode, index, with_part(value, part));
-    return !operand.isImm() || operand.getImm() != 0;
-  };
-  const bool has_high = is_needed(Lacuna::LUI, 1, Part::hi);
-  if (has_high) emit(Lacuna::LUI, {destination}, with_part(value, Part::hi));
-  if (!has_high || is_needed(Lacuna::ADDI, 2, Part::lo)) {
-    emit(Lacuna::ADDI, {destination, has_high ? destination : zero}, with_part(value, Part::lo));
+  const MCOperand high = resolve(Lacuna::LUI, 1, with_part(value, Part::hi));
+  const MCOperand low = resolve(Lacuna::ADDI, 2, with_part(value, Part::lo));
+  // A value that comes later gets two instructions, whatever it turns out to be.
+  if (high.isImm()) {
+    if (high.getImm() == 0) return emit(Lacuna::ADDI, {destination, zero, low});
+    if (low.getImm() == 0) return emit(Lacuna::LUI, {destination, high});
+    // Of the two pairs that give such a value, this is the one that LLVM's assembler picks.
+    const auto word = static_cast<int32_t>((high.getImm() << 12) + low.getImm());
+    const int shift = llvm::countr_zero<uint32_t>(word);
+    if (llvm::isInt<6>(word >> shift)) {
+      emit(Lacuna::ADDI, {destination, zero, immediate(word >> shift)});
+      return emit(Lacuna::SLLI, {destination, destination, immediate(shift)});
+    }
   }
+  emit(Lacuna::LUI, {destination, high});
+  emit(Lacuna::ADDI, {destination, destination, low});
 }
 
 void InstructionWriter::access_symbol(unsigned opcode, MCOperand first, MCOperand second,

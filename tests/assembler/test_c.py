@@ -46,7 +46,7 @@ def test_every_instruction_has_an_intrinsic(lacuna, assembler):
         mnemonic, _, operands = usage.partition(" ")
         operands = re.sub(r"\w+", lambda name, names=in_assembly: names[name[0]], operands)
         statements.append(f"{mnemonic} {operands}".replace("a0, 7", "a0, pad_left").strip())
-    lacuna.write("all.c", f"#include <lacuna.h>\nvoid f(int value) {{ {' '.join(calls)} }}")
+    lacuna.write("all.c", f"#include <lacuna.h>\nvoid f(int value) {{ {' '.join(calls)} }}\n")
     lacuna.write("t.s", ".globl t\n.tensor t, i8[1]\n_start: .word 0")
     if assembler == "clang's":
         tool(*CLANG, "-O0", "-Wall", "-Wpedantic", "-Werror", "-c", "all.c", cwd=lacuna.folder)

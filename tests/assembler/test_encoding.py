@@ -81,6 +81,7 @@ def test_scalar_code_encodes_as_llvm_mc_does(lacuna, rng):
     pseudo = [usage.strip() for usage in re.split("[;\n]", PSEUDO_INSTRUCTIONS) if usage.strip()]
     pseudo = [part for usage in pseudo for part in re.split(r"(?<=^1:) ", usage)]
     text = f".globl _start\n_start:\nnear:\n{program_of(real + pseudo, rng, 12)}"
+    text += "".join(f"li a0, {n << shift}\n" for n in range(-34, 35) for shift in range(26))
     lacuna.write("all.s", text + ".data\n.space 3000\nfar: .word near\n")
     flags = ["-triple=riscv32", "-mattr=+m,-relax", "-filetype=obj"]
     tool("llvm-mc-19", *flags, "all.s", "-o", "theirs.o", cwd=lacuna.folder)

@@ -6,8 +6,9 @@ import time
 
 import numpy as np
 from elf_tools import loaded_bytes
-from harness import Row, race, seconds
 from toolchain import LACUNA
+
+from bench.harness import Row, race, seconds
 
 LLVM_MC = ["llvm-mc-19", "-triple=riscv32", "-mattr=+m", "-filetype=obj"]
 
