@@ -182,6 +182,7 @@ CONVOLUTIONS = [
     ("depthwise", (14, 512, 512, 3, 1, 512), 500, 0.5),
     ("depthwise, stride 2", (112, 64, 64, 3, 2, 64), 200, None),
     ("depthwise", (48, 8, 8, 3, 1, 8), 1000, None),
+    ("depthwise, two kernels a channel", (56, 32, 64, 3, 1, 32), 200, None),
     ("1x1", (48, 8, 16, 1, 1, 1), 2000, None),
     ("3x3", (32, 16, 16, 3, 1, 1), 1000, None),
     ("7x7, stride 2", (224, 3, 64, 7, 2, 1), 20, None),

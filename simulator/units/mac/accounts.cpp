@@ -11,11 +11,36 @@
 namespace lacuna::mac {
 namespace {
 
+constexpr size_t most_kept_columns = size_t{1} << 20;
+
 struct WeightCounts {
   Buffer<uint32_t> columns;
 
+  WeightCounts(const Job& job, Factor& w) : columns(job.columns()) {
+    count_columns(columns.data(), job, w);
+  }
+
   size_t bytes() const { return columns.size() * sizeof(uint32_t); }
 };
+
+uint64_t count_effectual_in_slabs(const Job& job, const Matrices& x, const Matrices& w) {
+  constexpr size_t slab_columns = 2048;
+  alignas(64) std::array<uint32_t, 2 * slab_columns> counts;
+  uint64_t effectual = 0;
+  for (size_t product = 0; product < job.products; ++product) {
+    for_each_piece({0, job.depth}, slab_columns, [&](Span slab) {
+      uint32_t* const activations = counts.data();
+      uint32_t* const weights = activations + slab.size();
+      std::fill_n(activations, 2 * slab.size(), 0);
+      tally_columns(activations, Change::add, x.at(product, 0, slab.begin), job.positions,
+                    slab.size(), x);
+      tally_columns(weights, Change::add, w.at(product, 0, slab.begin), job.kernels, slab.size(),
+                    w);
+      effectual += dot_counts(activations, weights, slab.size());
+    });
+  }
+  return effectual;
+}
 
 /// Weights that skip nothing, and activations that skip nothing either.
 Load full_load(const Job& job, MacGrid grid) {
@@ -63,22 +88,17 @@ MacWork count_work(const Job& job, MacGrid grid, Factor& x, Factor& w) {
                .dense_macs = job.macs()};
   if (work.dense_macs == 0) return work;
 
-  const size_t columns = job.columns();
-  Scratch<uint32_t, 8192> activations_room;
-  uint32_t* const activations = activations_room.room_for(columns);
-  count_columns(activations, job, x);
-  if (w.is_small()) {
-    Scratch<uint32_t> weights_room;
-    uint32_t* const weights = weights_room.room_for(columns);
-    count_columns(weights, job, w);
-    work.effectual_macs = dot_counts(activations, weights, columns);
+  Scratch<uint32_t, 8192> room;
+  uint32_t* activations = nullptr;
+  // Counts for all columns would not pay for small weights, and could outgrow very long ones.
+  if (!job.convolution && !x.is_compressed() && w.operand().format() == FormatKind::dense &&
+      (w.is_small() || job.columns() > most_kept_columns)) {
+    work.effectual_macs = count_effectual_in_slabs(job, x.dense(), w.dense());
   } else {
-    const auto weights = w.cached<WeightCounts>(0, [&] {
-      WeightCounts counts{Buffer<uint32_t>(columns)};
-      count_columns(counts.columns.data(), job, w);
-      return counts;
-    });
-    work.effectual_macs = dot_counts(activations, weights->columns.data(), columns);
+    activations = room.room_for(job.columns());
+    count_columns(activations, job, x);
+    const auto weights = w.cached<WeightCounts>(0, [&] { return WeightCounts(job, w); });
+    work.effectual_macs = dot_counts(activations, weights->columns.data(), job.columns());
   }
 
   Load load;

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "simulator/units/mac/staging.h"
+
 namespace lacuna::mac {
 namespace {
 
@@ -10,8 +12,9 @@ namespace {
 /// reads.
 class WindowCounter {
  public:
-  WindowCounter(uint32_t* counts, const Job& job, const Matrices& images)
-      : counts_(counts), job_(job), images_(images), windows_(*images.windows) {}
+  /// It adds to `counts`, which has a row of all channels for each tap.
+  WindowCounter(uint32_t* counts, const Matrices& images)
+      : counts_(counts), images_(images), windows_(*images.windows) {}
 
   void count() {
     constexpr size_t strip_elements = 16384;
@@ -58,38 +61,44 @@ class WindowCounter {
   void add_taps(size_t tap_down, uint32_t* tallies, Span pixels) {
     const Slide& horizontal = windows_.horizontal;
     const size_t channels = windows_.channels;
-    const size_t group_channels = windows_.group_channels;
-    const size_t depth = job_.depth;
-    uint32_t* const totals = totals_room_.room_for(channels);
     for (size_t tap = 0; tap < horizontal.taps; ++tap) {
       const int64_t left = horizontal.place(0, tap) - static_cast<int64_t>(pixels.begin);
       const Span read = steps_inside(left, horizontal.stride, horizontal.positions, pixels.size());
       if (read.empty()) continue;
       const size_t first_pixel = left + read.begin * horizontal.stride;
-      sum_counts(
-          totals,
+      add_counts(
+          counts_ + (tap_down * horizontal.taps + tap) * channels,
           rows_at(tallies + first_pixel * channels, horizontal.stride * channels * word_bytes),
           read.size(), channels);
-      uint32_t* counts = counts_ + (tap_down * horizontal.taps + tap) * group_channels;
-      if (group_channels == 1) {
-        for (size_t channel = 0; channel < channels; ++channel) {
-          counts[channel * depth] += totals[channel];
-        }
-        continue;
-      }
-      for (size_t first = 0; first < channels; first += group_channels, counts += depth) {
-        for (size_t i = 0; i < group_channels; ++i) counts[i] += totals[first + i];
-      }
     }
   }
 
   uint32_t* counts_;
-  const Job& job_;
   const Matrices& images_;
   const Convolution& windows_;
   Scratch<uint32_t, 16384> tallies_room_;
-  Scratch<uint32_t> totals_room_;
 };
+
+/// `counts` starts out as zeros.
+void count_windows(uint32_t* counts, const Job& job, const Matrices& images) {
+  if (job.products == 1) return WindowCounter(counts, images).count();
+  Scratch<uint32_t, 8192> room;
+  uint32_t* const by_tap = room.room_for(job.columns());
+  std::fill_n(by_tap, job.columns(), 0);
+  WindowCounter(by_tap, images).count();
+
+  const Convolution& windows = *images.windows;
+  const Rows groups = rows_at(counts, job.depth * word_bytes);
+  const Rows taps = rows_at(by_tap, windows.channels * word_bytes);
+  if (windows.group_channels == 1)
+    return transpose_words(groups, taps, windows.taps(), job.products);
+  const size_t bytes = windows.group_channels * word_bytes;
+  for (size_t group = 0; group < job.products; ++group) {
+    for (size_t tap = 0; tap < windows.taps(); ++tap) {
+      std::memcpy(groups[group] + tap * bytes, taps[tap] + group * bytes, bytes);
+    }
+  }
+}
 
 }  // namespace
 
@@ -102,7 +111,7 @@ void count_columns(uint32_t* counts, const Job& job, Factor& factor) {
   std::fill_n(counts, job.columns(), 0);
   if (factor.operand().shape().elements() == 0) return;
   const Matrices& dense = factor.dense();
-  if (dense.windows != nullptr) return WindowCounter(counts, job, dense).count();
+  if (dense.windows != nullptr) return count_windows(counts, job, dense);
 
   // The kernels of a depthwise convolution are short, and lie end to end like their counts.
   const bool is_one_row = factor.rows() == 1 && static_cast<size_t>(dense.product_stride_bytes) ==

@@ -15,8 +15,8 @@ enum class Change : int8_t { add = 1, subtract = -1 };
 void tally_columns(uint32_t* counts, Change change, Rows from, size_t rows, size_t columns,
                    const Matrices& source);
 
-/// Sets `totals` to the sum of some rows of counts.
-void sum_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns);
+/// Adds some rows of counts to `totals`.
+void add_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns);
 
 uint64_t dot_counts(const uint32_t* left, const uint32_t* right, size_t columns);
 

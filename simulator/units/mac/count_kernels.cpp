@@ -117,14 +117,16 @@ void tally_columns(uint32_t* counts, Change change, Rows from, size_t rows, size
   }
 }
 
-void sum_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns) {
+void add_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns) {
   const WordTag d;
   for_each_vector(d, columns, [&](size_t column, auto lanes) HWY_ATTR {
-    auto total = hn::Zero(d);
+    auto* const place = reinterpret_cast<uint8_t*>(totals + column);
+    auto total = load_lanes(d, place, lanes);
+#pragma clang loop unroll(disable)
     for (size_t row = 0; row < rows; ++row) {
       total = hn::Add(total, load_lanes(d, counts[row] + column * word_bytes, lanes));
     }
-    store_lanes(total, reinterpret_cast<uint8_t*>(totals + column), lanes);
+    store_lanes(total, place, lanes);
   });
 }
 
@@ -141,7 +143,7 @@ HWY_AFTER_NAMESPACE();
 namespace lacuna::mac {
 
 HWY_EXPORT(tally_columns);
-HWY_EXPORT(sum_counts);
+HWY_EXPORT(add_counts);
 HWY_EXPORT(dot_counts);
 
 void tally_columns(uint32_t* counts, Change change, Rows from, size_t rows, size_t columns,
@@ -149,8 +151,8 @@ void tally_columns(uint32_t* counts, Change change, Rows from, size_t rows, size
   HWY_DYNAMIC_DISPATCH(tally_columns)(counts, change, from, rows, columns, source);
 }
 
-void sum_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns) {
-  HWY_DYNAMIC_DISPATCH(sum_counts)(totals, counts, rows, columns);
+void add_counts(uint32_t* totals, Rows counts, size_t rows, size_t columns) {
+  HWY_DYNAMIC_DISPATCH(add_counts)(totals, counts, rows, columns);
 }
 
 uint64_t dot_counts(const uint32_t* left, const uint32_t* right, size_t columns) {

@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t widest_vector_bytes = 64;
 constexpr size_t most_strip_channels = 128;
-constexpr size_t preferred_line_bytes = size_t{14} << 10;
+constexpr size_t most_kernels_per_channel = 32;
+constexpr size_t preferred_line_bytes = size_t{8} << 10;
 constexpr size_t most_ring_bytes = size_t{16} << 20;
 
 struct Ring {
@@ -20,10 +21,11 @@ struct Ring {
   size_t line_bytes;
   size_t lines;
 
-  explicit Ring(const Convolution& windows) {
+  explicit Ring(const Job& job) {
+    const Convolution& windows = *job.convolution;
     const Slide& horizontal = windows.horizontal;
-    pixel_bytes =
-        round_up(std::min(windows.channels, most_strip_channels) * word_bytes, widest_vector_bytes);
+    pixel_bytes = round_up(std::min(job.products * job.kernels, most_strip_channels) * word_bytes,
+                           widest_vector_bytes);
     const size_t tiles = preferred_line_bytes / (pixel_bytes * horizontal.stride * tile_positions);
     strip_positions = tile_positions *
                       std::clamp<size_t>(tiles, 1, divide_up(horizontal.positions, tile_positions));
@@ -32,11 +34,12 @@ struct Ring {
   }
 };
 
-/// Convolves some channels of some lines of results, the lines of all images counted in a row.
+/// Convolves some channels of some lines of results, the lines of all images counted in a row. The
+/// groups follow one another, so the first product's matrices reach all kernels and results.
 class Strips {
  public:
   Strips(const Job& job, const Matrices& x, const Matrices& w, const Results& y)
-      : job_(job), windows_(*job.convolution), x_(x), w_(w), y_(y), ring_(windows_) {
+      : job_(job), windows_(*job.convolution), x_(x), w_(w), y_(y), ring_(job) {
     const bool fits_halves = x.element_bytes() == 1 && w.element_bytes() == 1;
     weight_encoding_ = fits_halves ? Encoding::halves : wide_encoding(job);
     ring_data_ = ring_room_.room_for(ring_.lines * ring_.line_bytes);
@@ -48,8 +51,7 @@ class Strips {
     const size_t taps = windows_.taps();
     weights_ = rows_at(weights_room_.room_for(taps * ring_.pixel_bytes), ring_.pixel_bytes);
     std::memset(weights_.data, 0, taps * ring_.pixel_bytes);
-    const Matrices kernels{{w_.first.data, w_.product_stride_bytes}, 0, w_.type, w_.zero};
-    transpose_words(weights_, stage_(kernels, {0, channels, {0, taps}}, wide_encoding(job_)),
+    transpose_words(weights_, stage_(w_, {0, channels, {0, taps}}, wide_encoding(job_)),
                     channels.size(), taps);
     if (weight_encoding_ == Encoding::halves) {
       uint8_t* const end = weights_[taps];
@@ -78,8 +80,7 @@ class Strips {
       const size_t slot = line % ring_.lines;
       if (std::exchange(held[slot], line) != line && !inside.empty()) {
         const size_t pixel = line * horizontal.length + left + inside.begin;
-        encode_rows(ring_line(slot).from(inside.begin), x_.at(channels.begin, pixel), inside.size(),
-                    channels.size(), x_, wide_encoding(job_));
+        widen_pixels(ring_line(slot).from(inside.begin), pixel, inside.size(), channels);
       }
       return ring_line(slot).data;
     };
@@ -101,9 +102,28 @@ class Strips {
                                .dilation = horizontal.dilation,
                                .stride = horizontal.stride,
                                .weights = weights_.from(taps.begin * horizontal.taps),
-                               .start = y_.start_at(channels.begin, position),
-                               .sums = y_.sums.at(channels.begin, position)};
+                               .start = y_.start_at(0, position, channels.begin),
+                               .sums = y_.sums.at(0, position, channels.begin)};
       convolve_line(line, weight_encoding_);
+    }
+  }
+
+  /// Gives each of the results' channels its own copy of the image's channel that it reads.
+  void widen_pixels(Rows to, size_t first_pixel, size_t pixels, Span channels) {
+    const size_t copies = job_.kernels;
+    if (copies == 1) {
+      return encode_rows(to, x_.at(channels.begin, first_pixel), pixels, channels.size(), x_,
+                         wide_encoding(job_));
+    }
+    const Span read{channels.begin / copies, divide_up(channels.end, copies)};
+    encode_rows(to, x_.at(read.begin, first_pixel), pixels, read.size(), x_, wide_encoding(job_));
+    // From the last back, so that no channel is overwritten before it is read.
+    for (size_t channel = channels.end; channel-- > channels.begin;) {
+      const size_t to_byte = (channel - channels.begin) * word_bytes;
+      const size_t from_byte = (channel / copies - read.begin) * word_bytes;
+      for (size_t pixel = 0; pixel < pixels; ++pixel) {
+        std::memmove(to[pixel] + to_byte, to[pixel] + from_byte, word_bytes);
+      }
     }
   }
 
@@ -130,10 +150,11 @@ class Strips {
 }  // namespace
 
 bool suits_depthwise(const Job& job) {
-  if (!job.convolution || job.convolution->group_channels != 1 || job.kernels != 1) return false;
+  if (!job.convolution || job.convolution->group_channels != 1) return false;
+  if (job.products == 1 || job.kernels > most_kernels_per_channel) return false;
   // A kernel that is dilated far into the padding would make the ring far larger than the image.
-  const Ring ring(*job.convolution);
-  return job.products > 1 && ring.line_bytes <= most_ring_bytes / ring.lines &&
+  const Ring ring(job);
+  return ring.line_bytes <= most_ring_bytes / ring.lines &&
          job.depth <= most_ring_bytes / ring.pixel_bytes;
 }
 
@@ -144,7 +165,7 @@ void convolve_depthwise(HostThreads& threads, const Job& job, Factor& x, Factor&
   const Span result_lines{0, job.convolution->images * job.convolution->vertical.positions};
   for_each_share(threads, tasks_for(threads, job.macs() / 8), result_lines, 4, [&](Span lines) {
     Strips strips(job, images, weights, y);
-    for_each_piece({0, job.products}, most_strip_channels,
+    for_each_piece({0, job.products * job.kernels}, most_strip_channels,
                    [&](Span channels) { strips.convolve(lines, channels); });
   });
 }

@@ -33,8 +33,9 @@ Factor::Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role
       operand_(operand),
       role_(role),
       is_compressed_(operand.format() == FormatKind::csc && is_compressed_csc(operand.image)),
-      dense_(operand.descriptor.is_packed() ? std::nullopt
-                                            : as_matrices(operand.view(), job, role)) {}
+      dense_(operand.descriptor.is_packed() || job.macs() == 0
+                 ? std::nullopt
+                 : as_matrices(operand.view(), job, role)) {}
 
 void Factor::keep_sparse_below(uint64_t divisor) {
   if (count_nonzero(operand_.image) >= operand_.shape().elements() / divisor) return;

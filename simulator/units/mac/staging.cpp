@@ -71,29 +71,43 @@ HWY_INLINE hn::Vec<D> load_quartets(D d, const uint8_t* const* rows, size_t byte
   }
 }
 
-/// Transposes `quartets` times four words of the rows. The loads move the 128-bit blocks into
-/// place, so only the cheap shuffles within blocks remain.
-template <size_t quartets, typename Count>
-HWY_INLINE void transpose_quartets(Rows to, const uint8_t* const* rows, size_t word, Count lanes) {
+/// Transposes four vectors within each 128 bits.
+template <typename Count>
+HWY_INLINE void store_transposed(Rows to, const Words (&lines)[4], Count lanes) {
   const WordTag d;
-  Words lines[quartets][4];
-  // Row by row, because rows that lie a multiple of 4 KiB apart evict one another.
+  const auto low_even = hn::InterleaveLower(d, lines[0], lines[2]);
+  const auto low_odd = hn::InterleaveLower(d, lines[1], lines[3]);
+  const auto high_even = hn::InterleaveUpper(d, lines[0], lines[2]);
+  const auto high_odd = hn::InterleaveUpper(d, lines[1], lines[3]);
+  store_lanes(hn::InterleaveLower(d, low_even, low_odd), to[0], lanes);
+  store_lanes(hn::InterleaveUpper(d, low_even, low_odd), to[1], lanes);
+  store_lanes(hn::InterleaveLower(d, high_even, high_odd), to[2], lanes);
+  store_lanes(hn::InterleaveUpper(d, high_even, high_odd), to[3], lanes);
+}
+
+#if HWY_TARGET == HWY_AVX3_DL
+/// Transposes 16 x 16 words. It reads each cache line once, because 16 rows that lie a multiple of
+/// 4 KiB apart evict one another.
+template <typename Count>
+HWY_INLINE void transpose_square(Rows to, const uint8_t* const* rows, size_t byte, Count lanes) {
+  Words lines[4][4];
   for (size_t i = 0; i < 4; ++i) {
-    for (size_t quartet = 0; quartet < quartets; ++quartet) {
-      lines[quartet][i] = load_quartets(d, rows + i, (word + 4 * quartet) * word_bytes);
-    }
+    const auto row = [&](size_t block)
+                         HWY_ATTR { return load_lanes(WordTag(), rows[i + 4 * block] + byte).raw; };
+    const __m512i upper_even = _mm512_shuffle_i32x4(row(0), row(1), 0x88);
+    const __m512i upper_odd = _mm512_shuffle_i32x4(row(0), row(1), 0xDD);
+    const __m512i lower_even = _mm512_shuffle_i32x4(row(2), row(3), 0x88);
+    const __m512i lower_odd = _mm512_shuffle_i32x4(row(2), row(3), 0xDD);
+    lines[0][i].raw = _mm512_shuffle_i32x4(upper_even, lower_even, 0x88);
+    lines[1][i].raw = _mm512_shuffle_i32x4(upper_odd, lower_odd, 0x88);
+    lines[2][i].raw = _mm512_shuffle_i32x4(upper_even, lower_even, 0xDD);
+    lines[3][i].raw = _mm512_shuffle_i32x4(upper_odd, lower_odd, 0xDD);
   }
-  for (const auto& line : lines) {
-    const auto low_even = hn::InterleaveLower(d, line[0], line[2]);
-    const auto low_odd = hn::InterleaveLower(d, line[1], line[3]);
-    const auto high_even = hn::InterleaveUpper(d, line[0], line[2]);
-    const auto high_odd = hn::InterleaveUpper(d, line[1], line[3]);
-    store_lanes(hn::InterleaveLower(d, low_even, low_odd), to[word++], lanes);
-    store_lanes(hn::InterleaveUpper(d, low_even, low_odd), to[word++], lanes);
-    store_lanes(hn::InterleaveLower(d, high_even, high_odd), to[word++], lanes);
-    store_lanes(hn::InterleaveUpper(d, high_even, high_odd), to[word++], lanes);
+  for (size_t quartet = 0; quartet < 4; ++quartet) {
+    store_transposed(to.from(4 * quartet), lines[quartet], lanes);
   }
 }
+#endif
 
 /// Transposes up to a vector's worth of rows, of four words or more.
 template <typename Count>
@@ -102,10 +116,18 @@ HWY_INLINE void transpose_band(Rows to, Rows from, Count lanes, size_t words) {
   for (size_t row = 0; row < word_lanes; ++row)
     rows[row] = from[std::min(row, lane_count(lanes) - 1)];
   size_t word = 0;
+#if HWY_TARGET == HWY_AVX3_DL
   for (; word + word_lanes <= words; word += word_lanes) {
-    transpose_quartets<word_lanes / 4>(to, rows, word, lanes);
+    transpose_square(to.from(word), rows, word * word_bytes, lanes);
   }
-  for (; word < words; word += 4) transpose_quartets<1>(to, rows, std::min(word, words - 4), lanes);
+#endif
+  for (; word < words; word += 4) {
+    // The last four overlap those before.
+    word = std::min(word, words - 4);
+    Words lines[4];
+    for (size_t i = 0; i < 4; ++i) lines[i] = load_quartets(WordTag(), rows + i, word * word_bytes);
+    store_transposed(to.from(word), lines, lanes);
+  }
 }
 
 }  // namespace

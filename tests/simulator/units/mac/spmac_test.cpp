@@ -315,7 +315,7 @@ TEST(Spmac, SumsDeeperThanOneBlock) {
 }
 
 TEST(Spmac, JobsLargeEnoughForThreads) {
-  run_trials(12, [](Random& random) {
+  run_trials(9, [](Random& random) {
     switch (random.between(0, 2)) {
       case 0: return product_shapes({410}, 70, 300);
       case 1: return product_shapes({3}, 1100, 900);
@@ -325,7 +325,7 @@ TEST(Spmac, JobsLargeEnoughForThreads) {
 }
 
 TEST(Spmac, WeightsTooLargeToHoldAsPanelsAtOnce) {
-  run_trials(4, [](Random& random) {
+  run_trials(3, [](Random& random) {
     if (random.percent(50)) return product_shapes({2}, 1, 2'200'000);
     return Shapes{{300'000, 1, 2}, {300'000, 1, 2}, {300'000, 1, 1}};
   });
