@@ -12,6 +12,7 @@ from tools.onnx.networks import (
     run_model,
     save,
     session,
+    source_of,
     typed,
 )
 
@@ -143,6 +144,8 @@ def test_operators_on_a_convolutions_layout(lacuna, rng, machine):
         net.Flatten(x),
         net.Abs(net.Slice(x, ints(-1, 2), ints(0, 9), ints(1, 3), ints(-2, 3))),
         net.Gather(x, ints(3, -1, 0), axis=2),
+        net.GatherElements(x, net.input(rng.integers(-13, 13, (2, 5, 4, 10))), axis=2),
+        net.LpNormalization(x, axis=1),
         net.DepthToSpace(x, blocksize=2),
         net.CumSum(x, np.int64(2)),
         net.Pow(x, np.float32([11, 0] * 5)),
@@ -234,3 +237,21 @@ def test_what_onnx_runtimes_quantiser_writes(lacuna, rng, form, signed):
 def test_residual_network(lacuna, rng, machine):
     net = Network(rng)
     compare(lacuna, net, [residual_network(net, 45, [8, 20], blocks=1)], *machine)
+
+
+def test_weights_that_the_graph_itself_quantises_are_folded(lacuna, rng):
+    net = Network(rng)
+    x = net.fake_quantise(net.input(net.normal(2, 1200)), 0.03, np.int8(3))
+    w = net.kernels(1200, 1300) * (rng.random((1200, 1300)) < 0.1)
+    compare(lacuna, net, [net.MatMul(x, net.fake_quantise(w, 0.001, np.int8(0)))])
+    source = source_of(lacuna, "model.onnx")
+    assert "i8[2, 1200] by i8[1300, 1200]" in source and "stored as csc" in source
+
+
+def test_half_precision(lacuna, rng):
+    net = Network(rng)
+    x = net.input(net.normal(1, 4, 9, 9).astype(np.float16))
+    x = net.Relu(
+        net.Conv(x, net.kernels(6, 4, 3, 3).astype(np.float16), net.normal(6).astype(np.float16))
+    )
+    compare(lacuna, net, [net.GlobalAveragePool(x), net.Softmax(x, axis=1)], tolerance=2e-3)

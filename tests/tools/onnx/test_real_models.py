@@ -1,11 +1,13 @@
 """Public models, as their exporters wrote them, beside ONNX Runtime."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from toolchain import ROOT
 from tools.onnx.networks import (
     assert_close,
     minilm,
@@ -75,8 +77,16 @@ def test_sparse_weights_save_cycles_and_energy(lacuna, test_data):
     chosen = run_model(lacuna, path, [x])
     dense = run_model(lacuna, path, [x], "--weights", "dense")
     assert np.array_equal(chosen.results[0], dense.results[0])
-    assert chosen.profile["cycles"]["total"] < 0.9 * dense.profile["cycles"]["total"]
-    assert chosen.profile["energy_pj"]["total"] < 0.9 * dense.profile["energy_pj"]["total"]
+    costs = np.array(
+        [
+            [run.profile["cycles"]["total"], run.profile["energy_pj"]["total"] / 1e6]
+            for run in (dense, chosen)
+        ]
+    )
+    assert (costs[1] < 0.9 * costs[0]).all()
+    page = (ROOT / "docs" / "onnx.md").read_text().replace(",", "")
+    stated = np.array(re.findall(r"\| (\d+) \| (\d+) µJ \|", page), float)
+    np.testing.assert_allclose(stated, costs, rtol=0.02)
 
 
 @pytest.mark.optimised

@@ -9,9 +9,6 @@
 namespace lacuna::onnx {
 namespace {
 
-/// Larger results are left to the program.
-constexpr int64_t max_folded_at_once = int64_t{1} << 22;
-constexpr int64_t max_folded_in_all = int64_t{1} << 25;
 constexpr size_t max_steps = 20'000;
 
 std::vector<Tensor> of_one_type(Term a, Term b) {
@@ -34,15 +31,18 @@ void check_type(const Primitive& primitive, DataType type) {
 
 Tensor fold(const Primitive& primitive, DataType type, const Dims& shape,
             const std::vector<Tensor>& sources) {
-  std::vector<std::vector<Number>> columns;
-  columns.reserve(sources.size());
-  for (const Tensor& source : sources) columns.push_back(numbers_of(broadcast(source, shape)));
-  std::array<Number, 3> row{};
-  for (size_t i = 0; i < columns[0].size(); ++i) {
-    for (size_t source = 0; source < columns.size(); ++source) row[source] = columns[source][i];
-    columns[0][i] = primitive.fold(row.data());
+  std::vector<NumberReader> readers;
+  readers.reserve(sources.size());
+  for (const Tensor& source : sources) readers.emplace_back(broadcast(source, shape));
+  const size_t size = size_of(type);
+  const auto bytes = std::make_shared<Bytes>(count_elements(shape) * size);
+  std::array<Number, 3> numbers{};
+  for (size_t offset = 0; offset < bytes->size(); offset += size) {
+    for (size_t source = 0; source < readers.size(); ++source)
+      numbers[source] = readers[source].next();
+    store_number(type, bytes->data() + offset, primitive.fold(numbers.data()));
   }
-  return make_constant(type, shape, columns[0]);
+  return make_constant(type, shape, *bytes, bytes);
 }
 
 /// Takes one axis out of arguments that all have the same shape, if their strides allow it.
@@ -112,7 +112,7 @@ Tensor Builder::elementwise(const Primitive& primitive, DataType type,
     source = without_repeats(source);
     distinct_shape = common_shape(distinct_shape, source.shape);
   }
-  if (may_fold(sources, count_elements(distinct_shape))) {
+  if (may_fold(sources, count_elements(distinct_shape), max_elements)) {
     return broadcast(fold(primitive, type, distinct_shape, sources), shape);
   }
 
@@ -189,20 +189,22 @@ void Builder::append(Step step) {
 }
 
 void Builder::charge_folding(int64_t elements) {
-  if (elements > max_folded_at_once || elements > max_folded_in_all - graph_.folded_elements) {
-    fail("it needs {} constants computed; the most is {} at once and {} in a model", elements,
-         max_folded_at_once, max_folded_in_all);
+  if (elements > max_numbers_at_once || elements > graph_.folding_allowance) {
+    fail("it needs {} constants computed; the most is {} at once, and {} are left for this model",
+         elements, max_numbers_at_once, graph_.folding_allowance);
   }
-  graph_.folded_elements += elements;
+  graph_.folding_allowance -= elements;
 }
 
-bool Builder::may_fold(const std::vector<Tensor>& sources, int64_t elements) {
-  if (!std::ranges::all_of(sources, &Tensor::is_constant)) return false;
-  // Weights may use half of the allowance, so that shape arithmetic never runs out of it.
-  constexpr int64_t always_folded = 64;
-  const int64_t allowance = max_folded_in_all / 2 - graph_.folded_elements;
-  if (elements > std::clamp(allowance, always_folded, max_folded_at_once)) return false;
-  charge_folding(elements);
+bool Builder::may_fold(const std::vector<Tensor>& sources, int64_t elements, int64_t most) {
+  // Large work stops short of a reserve, so that shape arithmetic is always folded.
+  constexpr int64_t small = 64;
+  constexpr int64_t reserve = LoweredGraph::basic_folding_allowance / 2;
+  if (!std::ranges::all_of(sources, &Tensor::is_constant) ||
+      elements > std::clamp(graph_.folding_allowance - reserve, small, most)) {
+    return false;
+  }
+  graph_.folding_allowance = std::max<int64_t>(graph_.folding_allowance - elements, 0);
   return true;
 }
 

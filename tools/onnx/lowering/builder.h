@@ -63,9 +63,14 @@ class Builder {
   void charge_folding(int64_t elements);
 
  private:
+  /// Each takes 16 bytes. Elementwise folding holds none, and so is not bound by this.
+  static constexpr int64_t max_numbers_at_once = int64_t{1} << 22;
+
   Tensor elementwise(const Primitive& primitive, DataType type, std::vector<Tensor> sources);
   void append_elementwise(std::string_view mnemonic, std::vector<Argument> arguments);
-  bool may_fold(const std::vector<Tensor>& sources, int64_t elements);
+  /// Charges for the elements if they are few enough to fold; else the program computes them.
+  bool may_fold(const std::vector<Tensor>& sources, int64_t elements,
+                int64_t most = max_numbers_at_once);
 
   LoweredGraph& graph_;
   const Node& node_;

@@ -16,7 +16,13 @@ constexpr int64_t newest_opset = 24;
 class Lowering {
  public:
   explicit Lowering(const Graph& graph) : graph_(graph) {
-    for (const auto& [name, tensor] : graph.initialisers) values_.emplace(name, tensor);
+    // Enough to quantise and dequantise each weight, as a model from quantised training does.
+    constexpr int64_t operations_on_each_weight = 10;
+    for (const auto& [name, tensor] : graph.initialisers) {
+      values_.emplace(name, tensor);
+      if (size_of(tensor.type()) != 0)
+        result_.folding_allowance += operations_on_each_weight * tensor.elements();
+    }
     for (const Node& node : graph.nodes) {
       for (const std::string& output : node.outputs) {
         if (!output.empty() && !producers_.emplace(output, &node).second) {

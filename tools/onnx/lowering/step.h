@@ -58,12 +58,15 @@ struct NamedTensor {
 };
 
 struct LoweredGraph {
+  static constexpr int64_t basic_folding_allowance = int64_t{1} << 24;
+
   /// An input that is compiled in is a constant.
   std::vector<NamedTensor> inputs;
   std::vector<NamedTensor> outputs;
   std::vector<Step> steps;
-  /// Counted against a limit, so that a small model cannot ask for endless work.
-  int64_t folded_elements = 0;
+  /// The elements that may yet be computed at compile time. It grows with the model's weights, so
+  /// that a small model cannot ask for endless work.
+  int64_t folding_allowance = basic_folding_allowance;
 };
 
 }  // namespace lacuna::onnx

@@ -109,19 +109,27 @@ Tensor make_integers(const Dims& values) {
   return make_constant(DataType::i64, {std::ssize(values)}, {values.begin(), values.end()});
 }
 
-std::vector<Number> numbers_of(const Tensor& constant) {
-  const size_t size = size_of(constant.type());
-  std::vector<Number> numbers(constant.elements());
-  Dims index(constant.rank());
-  int64_t position = constant.offset;
-  for (Number& number : numbers) {
-    number = load_number(constant.type(), &constant.storage->bytes[position * size]);
-    for (int axis = constant.rank(); axis-- > 0; index[axis] = 0) {
-      position += constant.strides[axis];
-      if (++index[axis] < constant.shape[axis]) break;
-      position -= constant.strides[axis] * constant.shape[axis];
-    }
+NumberReader::NumberReader(Tensor constant)
+    : constant_(std::move(constant)),
+      element_bytes_(size_of(constant_.type())),
+      index_(constant_.rank()) {}
+
+Number NumberReader::next() {
+  int64_t& position = constant_.offset;
+  const Number number =
+      load_number(constant_.type(), &constant_.storage->bytes[position * element_bytes_]);
+  for (int axis = constant_.rank(); axis-- > 0; index_[axis] = 0) {
+    position += constant_.strides[axis];
+    if (++index_[axis] < constant_.shape[axis]) break;
+    position -= constant_.strides[axis] * constant_.shape[axis];
   }
+  return number;
+}
+
+std::vector<Number> numbers_of(const Tensor& constant) {
+  NumberReader reader(constant);
+  std::vector<Number> numbers(constant.elements());
+  for (Number& number : numbers) number = reader.next();
   return numbers;
 }
 

@@ -74,7 +74,19 @@ Tensor make_constant(DataType type, const Dims& shape, const std::vector<Number>
 Tensor make_scalar(DataType type, Number value);
 Tensor make_integers(const Dims& values);
 
-/// The elements of a constant, in row-major order.
+/// Goes through a constant's elements in row-major order.
+class NumberReader {
+ public:
+  explicit NumberReader(Tensor constant);
+
+  Number next();
+
+ private:
+  Tensor constant_;
+  size_t element_bytes_;
+  Dims index_;
+};
+
 std::vector<Number> numbers_of(const Tensor& constant);
 /// The one value that all elements have, if the tensor is such a constant.
 std::optional<Number> uniform_value(const Tensor& tensor);

@@ -47,6 +47,30 @@ Value gather(Call& call) {
   return call.reshape(rows, with_axes(x.shape, axis, indices.shape));
 }
 
+/// Gathers from the flat tensor, at each index's own place with the index in the place of one axis.
+Value gather_elements(Call& call) {
+  const Tensor x = call.input(0);
+  const Tensor indices = call.convert(call.input(1), DataType::i64);
+  require_rank(indices, x.rank(), x.rank());
+  const int chosen = checked_axis(call.integer("axis", 0), x.rank());
+  Tensor places = make_scalar(DataType::i64, 0);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t length = x.shape[axis];
+    Tensor place;
+    if (axis == chosen) {
+      place = call.select(call.apply(op::less, indices, 0), call.add(indices, length), indices);
+    } else {
+      if (indices.shape[axis] > length)
+        fail("its indices are longer than its data along axis {}", axis);
+      place = move_axis(with_rank(call.iota(indices.shape[axis]), x.rank()), x.rank() - 1, axis);
+    }
+    places = call.add(call.multiply(places, length), place);
+  }
+  const Tensor flat = call.reshape(x, {x.elements()});
+  return call.reshape(call.gather(flat, call.reshape(places, {places.elements()}), 0),
+                      indices.shape);
+}
+
 /// Pads with the axis's own elements.
 Tensor pad_from_inside(Call& call, const Tensor& x, int axis, int64_t before, int64_t after,
                        std::string_view mode) {
@@ -144,13 +168,10 @@ Value triangle(Call& call) {
 constexpr auto moved = Operator::Inputs::moved;
 
 constexpr Operator operators[] = {
-    {"Concat", concat},
-    {"DepthToSpace", depth_to_space, 0, moved},
-    {"Gather", gather, 0, moved},
-    {"Pad", pad, 0b1010},
-    {"SpaceToDepth", space_to_depth, 0, moved},
-    {"Tile", tile, 0b10, moved},
-    {"Trilu", triangle, 0b10},
+    {"Concat", concat},           {"DepthToSpace", depth_to_space, 0, moved},
+    {"Gather", gather, 0, moved}, {"GatherElements", gather_elements, 0, moved},
+    {"Pad", pad, 0b1010},         {"SpaceToDepth", space_to_depth, 0, moved},
+    {"Tile", tile, 0b10, moved},  {"Trilu", triangle, 0b10},
 };
 
 }  // namespace

@@ -53,6 +53,15 @@ Tensor norm_2(Call& call, const Tensor& x, const Dims& axes) {
   return call.apply(op::sqrt, sum_of_squares(call, x, axes));
 }
 
+Value lp_normalisation(Call& call) {
+  const Tensor x = call.input(0);
+  const int64_t power = call.integer("p", 2);
+  if (power != 1 && power != 2) fail("its p is {}, not 1 or 2", power);
+  const Tensor norm =
+      (power == 1 ? norm_1 : norm_2)(call, x, {checked_axis(call.integer("axis", -1), x.rank())});
+  return call.divide(x, call.select(call.apply(op::equal, norm, 0), 1, norm));
+}
+
 Tensor log_sum(Call& call, const Tensor& x, const Dims& axes) {
   return call.apply(op::log, sum(call, x, axes));
 }
@@ -119,6 +128,7 @@ constexpr Operator operators[] = {
     {"ArgMax", arg_max},
     {"ArgMin", arg_min},
     {"CumSum", cumulative_sum, 0b10},
+    {"LpNormalization", lp_normalisation},
     {"ReduceL1", reduce<norm_1>, 0b10},
     {"ReduceL2", reduce<norm_2>, 0b10},
     {"ReduceLogSum", reduce<log_sum>, 0b10},

@@ -29,6 +29,7 @@ class Resizer {
     if (call.opset() < 11) mapping_ = "asymmetric";
   }
 
+  bool interpolates() const { return mode_ != "nearest"; }
   bool crops() const { return mapping_ == "tf_crop_and_resize"; }
 
   Tensor resize(const Tensor& x, const Stretch& stretch) {
@@ -37,7 +38,7 @@ class Resizer {
       return x;
     }
     if (stretch.from == 0) fail("axis {} is empty", stretch.axis);
-    const int taps = mode_ == "nearest" ? 1 : mode_ == "linear" ? 2 : 4;
+    const int taps = !interpolates() ? 1 : mode_ == "linear" ? 2 : 4;
     call_.charge_folding(stretch.to * taps);
     std::vector<Dims> sources(taps);
     std::vector<std::vector<Number>> weights(taps);
@@ -59,7 +60,6 @@ class Resizer {
 
     Dims along_axis(x.rank(), 1);
     along_axis[stretch.axis] = stretch.to;
-    if (taps > 1 && !is_real(x.type())) fail("it interpolates {} values", name_of(x.type()));
     Tensor result;
     for (int tap = 0; tap < taps; ++tap) {
       Tensor term = call_.gather(x, make_integers(sources[tap]), stretch.axis);
@@ -124,7 +124,8 @@ std::vector<Number> scales_of(Call& call) {
 
 Value resize(Call& call) {
   Resizer resizer(call);
-  Tensor x = call.input(0);
+  const Tensor given = call.input(0);
+  Tensor x = resizer.interpolates() ? call.convert(given, DataType::f32) : given;
   const Dims axes = call.integers("axes").value_or(first_integers(x.rank()));
   checked_axes(axes, x.rank());
   const std::vector<Number> scales = scales_of(call);
@@ -148,7 +149,7 @@ Value resize(Call& call) {
     }
     x = resizer.resize(x, stretch);
   }
-  return x;
+  return call.convert(x, given.type());
 }
 
 constexpr Operator operators[] = {{"Resize", resize, 0b1110}, {"Upsample", resize, 0b10}};
