@@ -82,6 +82,19 @@ HWY_INLINE void for_each_vector(D d, size_t count, Body body) {
   if (index < count) body(index, count - index);
 }
 
+/// memcpy, without the cost of a call for a short run.
+HWY_INLINE void copy_bytes(uint8_t* destination, const uint8_t* source, size_t count) {
+  if (HWY_TARGET != HWY_AVX3_DL || count > 512) {
+    std::memcpy(destination, source, count);
+    return;
+  }
+  const hn::ScalableTag<uint8_t> d;
+  size_t at = 0;
+  for (; at + hn::Lanes(d) < count; at += hn::Lanes(d))
+    store_lanes(load_lanes(d, source + at), destination + at);
+  store_lanes(load_lanes(d, source + at, count - at), destination + at, count - at);
+}
+
 }  // namespace lacuna::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -32,17 +32,6 @@ struct Grid {
   Grid transposed() const { return {data, column_bytes, row_bytes}; }
 };
 
-HWY_INLINE void copy_bytes(uint8_t* destination, const uint8_t* source, size_t count) {
-  if (HWY_TARGET != HWY_AVX3_DL || count > 512) {
-    std::memcpy(destination, source, count);
-    return;
-  }
-  const hn::ScalableTag<uint8_t> d;
-  for_each_vector(d, count, [&](size_t at, auto lanes) HWY_ATTR {
-    store_lanes(load_lanes(d, source + at, lanes), destination + at, lanes);
-  });
-}
-
 template <typename T>
 void copy_singly(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   if (columns < 8 && rows > columns) {

@@ -1,5 +1,5 @@
 // The profile as JSON, and the HTML page, which draws the same JSON.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

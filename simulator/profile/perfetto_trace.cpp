@@ -2,8 +2,6 @@
 // lets an arrow start from a slice that has already been written. Its microseconds are our cycles.
 #include "simulator/profile/perfetto_trace.h"
 
-#include <fmt/format.h>
-
 #include <exception>
 
 #include "isa/error.h"

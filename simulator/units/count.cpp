@@ -62,11 +62,14 @@ double register_value(const Operand& source, uint32_t bits) {
   return element_value(wide_lanes(source.type()), bits);
 }
 
+void require_fit(uint64_t count, uint64_t limit, const Operand& source, std::string_view place) {
+  if (count > limit)
+    fail("the count in {} is {}, which does not fit {}", to_string(source), count, place);
+}
+
 CountWork total_to_register(const Tally& tally, uint32_t& total, const Operand& source) {
   const uint64_t count = tally.total_in(source.view());
-  if (count > UINT32_MAX) {
-    fail("the count in {} is {}, which does not fit a 32-bit register", to_string(source), count);
-  }
+  require_fit(count, UINT32_MAX, source, "a 32-bit register");
   total = count;
   return {source.shape().elements()};
 }
@@ -79,21 +82,19 @@ CountWork counts_to_memory(const Tally& tally, const Operand& destination, const
     fail("{} must be i32, with one element for the total or {} for the rows of {}",
          to_string(destination), elements.shape.rows(), to_string(source));
   }
-  Buffer<uint32_t> counts(sums);
-  uint64_t greatest = 0;
   if (sums == 1) {
-    greatest = tally.total_in(elements);
-    counts[0] = greatest;
+    const uint64_t total = tally.total_in(elements);
+    require_fit(total, INT32_MAX, source, "an i32");
+    store_bits(i32, results.data, 0, total);
   } else {
+    Buffer<uint32_t> counts(sums);
     tally.rows_in(elements, counts);
-    if (sums > 0 && elements.shape.columns() > INT32_MAX) greatest = std::ranges::max(counts);
+    if (sums > 0 && elements.shape.columns() > INT32_MAX) {
+      require_fit(std::ranges::max(counts), INT32_MAX, source, "an i32");
+    }
+    copy_elements(results,
+                  contiguous_view(reinterpret_cast<uint8_t*>(counts.data()), i32, results.shape));
   }
-  if (greatest > INT32_MAX) {
-    fail("the count in {} is {}, which does not fit {}", to_string(source), greatest,
-         to_string(destination));
-  }
-  copy_elements(results,
-                contiguous_view(reinterpret_cast<uint8_t*>(counts.data()), i32, results.shape));
   return {elements.shape.elements(), sums};
 }
 

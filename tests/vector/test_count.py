@@ -116,4 +116,4 @@ def test_counts_that_do_not_fit_trap(lacuna):
     largest = program(65535, "count.nz a0, m0; vfill m1, a0")
     assert lacuna.run(largest, outputs=["total"])["total"].view(np.uint32) == [2**32 - 1]
     assert "4295032832, which does not fit" in lacuna.trap(program(65536, "count.nz a0, m0"))
-    assert "does not fit total" in lacuna.trap(program(32768, "count.nz m1, m0"))
+    assert "does not fit an i32" in lacuna.trap(program(32768, "count.nz m1, m0"))

@@ -69,6 +69,31 @@ void unary(uint8_t* results, const KernelInputs& inputs, size_t count) {
   });
 }
 
+template <class V>
+HWY_INLINE V product(V a, V b) {
+  using T = hn::TFromV<V>;
+  const hn::DFromV<V> d;
+  if constexpr (sizeof(T) == 4) {
+    return a * b;
+  } else if constexpr (sizeof(T) == 2) {
+    const V low = a * b;
+    const V high = hn::MulHigh(a, b);
+    const V limit = hn::Xor(hn::BroadcastSignBit(high), hn::Set(d, INT16_MAX));
+    return hn::IfThenElse(high == hn::BroadcastSignBit(low), low, limit);
+  } else {
+    // Hosts cannot multiply bytes, so the odd and the even ones take turns in 16-bit lanes.
+    const hn::RepartitionToWide<decltype(d)> pairs;
+    const auto of_upper_bytes = [&](auto x, auto y) HWY_ATTR {
+      return hn::Clamp(hn::ShiftRight<8>(x) * hn::ShiftRight<8>(y),
+                       hn::Set(pairs, hwy::LimitsMin<T>()), hn::Set(pairs, hwy::LimitsMax<T>()));
+    };
+    const auto x = hn::BitCast(pairs, a);
+    const auto y = hn::BitCast(pairs, b);
+    return hn::OddEven(hn::BitCast(d, hn::ShiftLeft<8>(of_upper_bytes(x, y))),
+                       hn::BitCast(d, of_upper_bytes(hn::ShiftLeft<8>(x), hn::ShiftLeft<8>(y))));
+  }
+}
+
 HWY_INLINE Floats quotient(Floats a, Floats b) { return a / b; }
 
 /// No host divides vectors of integers, but a quotient of doubles truncates to the exact answer.
@@ -105,7 +130,7 @@ HWY_INLINE V apply(V a, V b) {
   using enum BinaryOperation;
   if constexpr (operation == add) return sum(a, b);
   if constexpr (operation == subtract) return difference(a, b);
-  if constexpr (operation == multiply) return a * b;
+  if constexpr (operation == multiply) return product(a, b);
   if constexpr (operation == divide) return quotient(a, b);
   if constexpr (operation == minimum) return min_lanes(a, b);
   if constexpr (operation == maximum) return max_lanes(a, b);
@@ -181,8 +206,7 @@ constexpr MapFunction unary_function() {
 
 template <BinaryOperation operation, ElementType lanes>
 constexpr MapFunction binary_function() {
-  constexpr bool needs_32_bits = operation == BinaryOperation::multiply ||
-                                 operation == BinaryOperation::divide || is_shift(operation);
+  constexpr bool needs_32_bits = operation == BinaryOperation::divide || is_shift(operation);
   if constexpr (lanes == bit && is_logic(operation)) {
     return binary_on_bits<operation>;
   } else if constexpr (lanes != narrow_lanes(lanes) || (needs_32_bits && bits_of(lanes) < 32) ||

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "isa/element_type.h"
 #include "simulator/units/vector/operations.h"
@@ -64,6 +65,17 @@ MapKernel interval_kernel(ElementType lanes);
 MapKernel multiple_kernel();
 /// The indices count as unsigned, and lie inside the table. Neither type is `bit`.
 MapKernel look_up_kernel(ElementType index, ElementType entry);
+
+/// Copies the `size` bytes at `table + rows[i] * row_bytes`, for each i in turn, to `results`.
+void gather_rows(uint8_t* results, const uint8_t* table, int64_t row_bytes, size_t size,
+                 std::span<const uint32_t> rows);
+
+/// The most marks that one load gives, wherever in a byte they start.
+inline constexpr int64_t marks_in_a_load = 57;
+
+/// How many of `groups` consecutive groups of marks, from mark `first` on, have none set. A group's
+/// `length` is at most `marks_in_a_load`.
+int64_t count_clear_groups(const uint8_t* marks, int64_t first, int64_t length, int64_t groups);
 
 /// Rows of neighbouring elements.
 struct Tile {

@@ -118,11 +118,8 @@ VectorWork gather(UnitContext& /*context*/, const Operand& destination, const Op
     pick_entries(results, row_view, table);
   } else if (table.type != bit && table.type == results.type && first_row.is_contiguous() &&
              results.is_contiguous()) {
-    const int64_t size = bytes_of(table.type, first_row.shape.elements());
-    const int64_t row_bytes = int64_t{table.strides[0]} * (bits_of(table.type) / 8);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      std::memcpy(results.data + i * size, table.data + rows[i] * row_bytes, size);
-    }
+    gather_rows(results.data, table.data, int64_t{table.strides[0]} * (bits_of(table.type) / 8),
+                bytes_of(table.type, first_row.shape.elements()), rows);
   } else {
     const uint32_t* next = rows.data();
     pick_rows(results, keys.shape.rank, next, table);

@@ -179,13 +179,17 @@ VectorWork reduce(UnitContext& /*context*/, Reduction reduction, const Operand& 
   } else {
     const LoopNest<1> nest(kept.shape, {kept.strides}, LoopOrder::row_major);
     Reducer reducer(reduction, elements, axis, nest.columns());
-    DenseTensor totals{reducer.result_type(), kept.shape};
-    uint8_t* next = totals.bytes.data();
+    const ElementType type = reducer.result_type();
+    const bool in_place = results.type == type && results.is_contiguous();
+    Bytes storage(in_place ? 0 : bytes_of(type, kept.shape.elements()));
+    const View totals = in_place ? results : contiguous_view(storage.data(), type, kept.shape);
+    uint8_t* next = totals.data;
     nest.for_each_row([&](const LoopNest<1>::Offsets& at) {
       reducer.reduce(at[0], next);
-      next += bytes_of(totals.type, nest.columns().length);
+      next += bytes_of(type, nest.columns().length);
     });
-    convert_elements(results, totals.view());
+    // In place, too, this makes NaN canonical.
+    if (!in_place || is_float(type)) convert_elements(results, totals);
   }
   return {VectorWork::Kind::add, wide_lanes(source.type()), elements.shape.elements()};
 }

@@ -99,6 +99,31 @@ void look_up(uint8_t* results, const KernelInputs& inputs, size_t count) {
 
 }  // namespace
 
+void gather_rows_kernel(uint8_t* results, const uint8_t* table, int64_t row_bytes, size_t size,
+                        std::span<const uint32_t> rows) {
+  for (const uint32_t row : rows) {
+    copy_bytes(results, table + row * row_bytes, size);
+    results += size;
+  }
+}
+
+int64_t count_clear_groups_kernel(const uint8_t* marks, int64_t first, int64_t length,
+                                  int64_t groups) {
+  const int64_t step = marks_in_a_load / length * length;
+  const uint64_t whole = (uint64_t{1} << step) - 1;
+  const uint64_t last_bits = whole / ((uint64_t{1} << length) - 1) << (length - 1);
+  const uint64_t other_bits = whole & ~last_bits;
+  const auto marked_groups = [&](int64_t at) {
+    const uint64_t bits = load_unaligned<uint64_t>(marks + (at >> 3)) >> (at & 7);
+    // The sum carries into a group's last bit if any of its other bits is set.
+    return (((bits & other_bits) + other_bits) | bits) & last_bits;
+  };
+  const int64_t end = first + groups * length;
+#pragma clang loop vectorize(disable)
+  for (; first + step <= end; first += step) groups -= std::popcount(marked_groups(first));
+  return groups - std::popcount(marked_groups(first) & ((uint64_t{1} << (end - first)) - 1));
+}
+
 MapKernel pick_nonzero(ElementType source) {
   return {with_type(source, [](auto type) -> MapFunction { return mark_nonzero<type()>; }),
           bit,
@@ -133,6 +158,17 @@ HWY_EXPORT(pick_nonzero);
 HWY_EXPORT(pick_interval);
 HWY_EXPORT(pick_multiple);
 HWY_EXPORT(pick_look_up);
+HWY_EXPORT(gather_rows_kernel);
+HWY_EXPORT(count_clear_groups_kernel);
+
+void gather_rows(uint8_t* results, const uint8_t* table, int64_t row_bytes, size_t size,
+                 std::span<const uint32_t> rows) {
+  HWY_DYNAMIC_DISPATCH(gather_rows_kernel)(results, table, row_bytes, size, rows);
+}
+
+int64_t count_clear_groups(const uint8_t* marks, int64_t first, int64_t length, int64_t groups) {
+  return HWY_DYNAMIC_DISPATCH(count_clear_groups_kernel)(marks, first, length, groups);
+}
 
 MapKernel nonzero_kernel(ElementType type) { return HWY_DYNAMIC_DISPATCH(pick_nonzero)(type); }
 MapKernel interval_kernel(ElementType lanes) { return HWY_DYNAMIC_DISPATCH(pick_interval)(lanes); }

@@ -12,17 +12,11 @@ namespace {
 
 using enum ElementType;
 
-/// The bits that one load gives, wherever in a byte they start.
-constexpr int64_t window_bits = 57;
-
-uint64_t window_at(const uint8_t* marks, int64_t first, int64_t count) {
-  return (load_unaligned<uint64_t>(marks + first / 8) >> (first % 8)) &
-         ((uint64_t{1} << count) - 1);
-}
-
 int64_t count_marks(const uint8_t* marks, int64_t first, int64_t count) {
-  if (count <= window_bits) return std::popcount(window_at(marks, first, count));
-  return static_cast<int64_t>(count_nonzero_run(bit, 0, marks, first, count));
+  if (count > marks_in_a_load)
+    return static_cast<int64_t>(count_nonzero_run(bit, 0, marks, first, count));
+  return std::popcount((load_unaligned<uint64_t>(marks + first / 8) >> (first % 8)) &
+                       ((uint64_t{1} << count) - 1));
 }
 
 /// The least f32 that is not below `value`.
@@ -43,28 +37,35 @@ class Tally::Marker {
         inputs_(tally.inputs_),
         reader_(source, row_stride, column_stride, tally.kernel_.sources[0]) {
     if (length_ == 1) return;
-    for (int64_t start = 0; start + length_ <= window_bits; start += length_)
-      group_starts_ |= uint64_t{1} << start;
     // Any tile can then be compared with a stretch of this, wherever in a group it starts.
-    const int64_t repeats =
-        divide_up(std::min<uint64_t>(reader_.capacity(), source.shape.elements()), length_) + 1;
-    repeated_.resize(repeats * tally.group_.size());
-    copy_plane(tally.kernel_.sources[1], {repeated_.data(), 0, length_},
-               {const_cast<uint8_t*>(tally.group_.data())}, repeats, length_);
+    const ElementType lanes = tally.kernel_.sources[1];
+    const uint64_t stretch = std::min<uint64_t>(reader_.capacity(), source.shape.elements());
+    const int64_t needed = length_ + stretch;
+    repeated_.resize(bytes_of(lanes, needed));
+    std::memcpy(repeated_.data(), tally.group_.data(), tally.group_.size());
+    for (int64_t done = length_; done < needed; done *= 2) {
+      copy_plane(lanes, {repeated_.data(), done}, {repeated_.data()}, 1,
+                 std::min(done, needed - done));
+    }
+    pattern_.emplace(contiguous_view(repeated_.data(), lanes, {}), 0, 1, lanes);
   }
 
-  TileShape tile_for(int64_t row_length) const {
-    const TileShape shape = TileShape::within(reader_.capacity(), row_length);
-    const bool only_marks_are_buffered =
-        shape.rows == 1 && reader_.reads_in_place() && length_ == 1;
-    return only_marks_are_buffered ? TileShape{1, tile_capacity(bit, bit)} : shape;
+  TileShape tile_for(const LoopNest<1>& nest) const {
+    const int64_t length = nest.columns().length;
+    const TileShape shape = TileShape::within(reader_.capacity(), length);
+    const bool goes_by_rows =
+        shape.rows == 1 || (nest.rows().strides[0] != length && length >= long_row);
+    // Then only the marks need a buffer.
+    if (goes_by_rows && reader_.reads_in_place() && length_ == 1)
+      return {1, tile_capacity(bit, bit)};
+    return shape;
   }
 
   void mark(int64_t offset, TileShape shape) {
     marks_ = reader_.read_flat(offset, shape);
     if (tally_.kernel_.function == nullptr) return;
     inputs_.sources[0] = {marks_};
-    if (length_ > 1) inputs_.sources[1] = {&repeated_[bytes_of(tally_.kernel_.sources[1], phase_)]};
+    if (pattern_) inputs_.sources[1] = {pattern_->read_flat(phase_, {1, shape.elements()})};
     tally_.kernel_.function(buffer_.data(), inputs_, shape.elements());
     marks_ = buffer_.data();
   }
@@ -77,21 +78,18 @@ class Tally::Marker {
   }
 
  private:
-  /// The groups that end here with all of their elements marked.
+  /// The groups that end here. Elements that differ from the pattern are marked.
   int64_t count_groups(int64_t at, int64_t end) {
-    const uint64_t group_ends = group_starts_ << (std::min(length_, window_bits) - 1);
-    const int64_t window = window_bits / length_ * length_;
     int64_t groups = 0;
     while (at < end) {
-      if (phase_ == 0 && window > 0 && at + window <= end) {
-        // Adding 1 to each group carries into its last bit only if all its other bits are set.
-        const uint64_t bits = window_at(marks_, at, window);
-        groups += std::popcount(((bits & ~group_ends) + group_starts_) & bits & group_ends);
-        at += window;
+      if (phase_ == 0 && length_ <= marks_in_a_load && at + length_ <= end) {
+        const int64_t whole = (end - at) / length_;
+        groups += count_clear_groups(marks_, at, length_, whole);
+        at += whole * length_;
         continue;
       }
       const int64_t part = std::min(length_ - phase_, end - at);
-      group_matches_ = (phase_ == 0 || group_matches_) && count_marks(marks_, at, part) == part;
+      group_matches_ = (phase_ == 0 || group_matches_) && count_marks(marks_, at, part) == 0;
       at += part;
       phase_ = phase_ + part == length_ ? 0 : phase_ + part;
       if (phase_ == 0 && group_matches_) ++groups;
@@ -107,7 +105,7 @@ class Tally::Marker {
   const uint8_t* marks_ = nullptr;
 
   Bytes repeated_;
-  uint64_t group_starts_ = 0;
+  std::optional<TileReader> pattern_;
   /// How far into a group the next element is, and whether that group has matched so far.
   int64_t phase_ = 0;
   bool group_matches_ = false;
@@ -145,7 +143,7 @@ Tally Tally::of_multiples(ElementType type, int32_t divisor) {
 }
 
 Tally Tally::of_groups(ElementType type, const View& pattern) {
-  const ElementType lanes = narrow_lanes(type);
+  const ElementType lanes = type == bit ? bit : narrow_lanes(type);
   const auto length = static_cast<int64_t>(pattern.shape.elements());
   if (length == 0) return of_interval(type, 1, 0);
   Bytes storage;
@@ -156,7 +154,8 @@ Tally Tally::of_groups(ElementType type, const View& pattern) {
   }
 
   Tally tally;
-  tally.kernel_ = binary_kernel(BinaryOperation::equal, lanes);
+  tally.kernel_ =
+      binary_kernel(type == bit ? BinaryOperation::bitwise_xor : BinaryOperation::not_equal, lanes);
   tally.group_length_ = length;
   tally.group_.resize(bytes_of(lanes, length));
   convert_elements(contiguous_view(tally.group_.data(), lanes, pattern.shape), pattern);
@@ -186,7 +185,7 @@ uint64_t Tally::total_in(const View& source) const {
                          group_length_ == 1 ? LoopOrder::memory : LoopOrder::row_major);
   Marker marker(*this, source, nest.rows().strides[0], nest.columns().strides[0]);
   uint64_t total = 0;
-  for_each_tile(nest, marker.tile_for(nest.columns().length), [&](const auto& at, TileShape shape) {
+  for_each_tile(nest, marker.tile_for(nest), [&](const auto& at, TileShape shape) {
     marker.mark(at[0], shape);
     total += marker.count(0, shape.elements());
   });
@@ -207,7 +206,7 @@ void Tally::rows_in(const View& source, std::span<uint32_t> counts) const {
   Marker marker(*this, source, nest.rows().strides[0], source.strides[last]);
   uint32_t* count = counts.data();
   int64_t seen = 0;
-  for_each_tile(nest, marker.tile_for(length), [&](const auto& at, TileShape shape) {
+  for_each_tile(nest, marker.tile_for(nest), [&](const auto& at, TileShape shape) {
     marker.mark(at[0], shape);
     for (int64_t row = 0; row < shape.rows; ++row)
       count[row] += marker.count(row * shape.columns, shape.columns);
@@ -225,15 +224,14 @@ std::optional<Tally::Found> Tally::first_in(const View& source) const {
   Marker marker(*this, source, 0, stride);
   std::optional<Found> found;
   uint64_t position = 0;
-  for_each_tile(nest, {1, marker.tile_for(nest.columns().length).columns},
-                [&](const auto& at, TileShape shape) {
-                  if (!found) marker.mark(at[0], shape);
-                  for (int64_t i = 0; i < shape.columns && !found; ++i, ++position) {
-                    if (marker.count(i, 1) == 0) continue;
-                    found = {position, load_value(source.type, source.data,
-                                                  source.first_bit + at[0] + i * stride)};
-                  }
-                });
+  for_each_tile(nest, {1, marker.tile_for(nest).columns}, [&](const auto& at, TileShape shape) {
+    if (!found) marker.mark(at[0], shape);
+    for (int64_t i = 0; i < shape.columns && !found; ++i, ++position) {
+      if (marker.count(i, 1) == 0) continue;
+      found = {position,
+               load_value(source.type, source.data, source.first_bit + at[0] + i * stride)};
+    }
+  });
   return found;
 }
 

@@ -7,9 +7,6 @@
 namespace lacuna {
 namespace {
 
-/// From this length on, a call of the kernel for each row costs less than gathering the rows.
-constexpr int64_t long_row = 128;
-
 bool is_flat(TileShape shape, int64_t row_stride, int64_t column_stride) {
   return (shape.columns == 1 || column_stride == 1) &&
          (shape.rows == 1 || row_stride == shape.columns);

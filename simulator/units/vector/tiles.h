@@ -14,6 +14,8 @@
 namespace lacuna {
 
 inline constexpr int64_t tile_bytes = 8192;
+/// From this length on, a call of a kernel for each row costs less than gathering the rows.
+inline constexpr int64_t long_row = 128;
 
 /// Room for a tile, and for the bits that a kernel touches past its end.
 struct alignas(widest_vector_bytes) TileBuffer {
