@@ -314,6 +314,23 @@ def test_a_run_lets_threads_and_signals_through():
     assert sorted(lines) == ["interrupted at 2", "still mine"]
 
 
+DAEMON = """
+import threading, time, lacuna
+machine = lacuna.assemble("j .").start()
+threading.Thread(target=machine.run, daemon=True).start()
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+
+lingering = Lingering()
+"""
+
+
+def test_python_may_exit_while_a_daemon_thread_runs():
+    subprocess.run([sys.executable, "-c", DAEMON], check=True, timeout=60)
+
+
 def test_the_stub_describes_the_extension():
     namespace = {}
     stub = (ROOT / "tools/python/lacuna/_core.pyi").read_text()

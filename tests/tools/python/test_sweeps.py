@@ -16,13 +16,13 @@ import pandas as pd
 import psutil
 import pytest
 import scipy.sparse
-from distributed import Client
+from distributed import Client, KilledWorker
 from pandas.testing import assert_frame_equal
 from toolchain import BAD_INPUT, BAD_USAGE, LACUNA
 
 import lacuna
 from lacuna.sweeps.cluster import connected
-from lacuna.sweeps.job import Evaluator
+from lacuna.sweeps.job import Evaluator, Stopped
 
 LAYER = """
 .include "../common/sizes.inc"
@@ -112,6 +112,23 @@ def test_the_local_cluster_gives_the_serial_table(layer):
         assert client.status == "running"
 
 
+def test_only_the_point_that_kills_its_workers_is_blamed(command, monkeypatch):
+    evaluate = Evaluator.evaluate
+    interruptions = [Stopped()]
+
+    def deadly(self, point):
+        if point == (150,):
+            raise KilledWorker("task", None, 3)
+        if point == (100,) and interruptions:
+            raise interruptions.pop()
+        return evaluate(self, point)
+
+    monkeypatch.setattr(Evaluator, "evaluate", deadly)
+    table = lacuna.sweep("halt", {"dram.latency_cycles": range(1, 300)}, workers=1)
+    assert table.dropna(subset="error")["dram.latency_cycles"].tolist() == [150]
+    assert table["cycles"].count() == 298
+
+
 def test_failing_points_are_rows(command):
     source = ".if CASE == 0\nbogus\n.elseif CASE == 1\nlw a0, 0(zero)\n.elseif CASE == 2\nj .\n.endif\nli a0, 4 - CASE\nli a7, 93\necall\n"
     errors = lacuna.sweep(source, {"CASE": range(5)}, max_instructions=1000, workers=0)["error"]
@@ -161,7 +178,7 @@ def test_a_table_from_another_sweep_is_refused(command, layer):
 
 
 def test_text_stays_text_in_a_spreadsheet(command, evaluated):
-    source = '.include "lacuna.inc"\n_start: print "=1+1, \\"so\\"\\nthere"\nhalt\n'
+    source = '.include "lacuna.inc"\nli a0, SIGNED\nprint "=1+1, \\"so\\"\\nthere"\nhalt\n'
     command.write("@mine.toml", "")
     grid = {"machine": ["@mine.toml"], "SIGNED": [-1], "mac.clock_gating": [True, False]}
     table = lacuna.sweep(source, grid, output="table.csv", workers=0)
@@ -189,6 +206,7 @@ def test_text_stays_text_in_a_spreadsheet(command, evaluated):
         ({"mac.rows": [float("nan")]}, {}, "no machine can have"),
         ({"A": range(2000), "B": range(2000)}, {}, "limit of 1000000"),
         ({"machine": ["huge"]}, {}, "neither a file nor a preset"),
+        ({"machine": ["edge"]}, {"machine": "large"}, "both"),
         ({}, {"output": "table.xls"}, "must end in .csv or .parquet"),
         ({}, {"output": "missing/table.csv"}, "cannot write"),
         ({}, {"inputs": {"x": "missing.npy"}}, "cannot read"),
@@ -196,8 +214,13 @@ def test_text_stays_text_in_a_spreadsheet(command, evaluated):
 )
 def test_a_bad_sweep_is_refused_before_any_point_runs(command, evaluated, grid, options, message):
     with pytest.raises(lacuna.Error, match=message):
-        lacuna.sweep("halt", grid, workers=0, **options)
+        lacuna.sweep("halt # cycles", grid, workers=0, **options)
     assert not evaluated
+
+
+def test_a_misspelt_symbol_is_pointed_out(command):
+    with pytest.warns(UserWarning, match="does not mention the symbol 'SPARSTY'"):
+        lacuna.sweep(".default SPARSITY, 1\nhalt", {"SPARSTY": [1, 2]}, workers=0)
 
 
 def test_the_pareto_front(rng):
@@ -287,14 +310,29 @@ def start_dask(tmp_path_factory):
         yield start
 
 
+def start_scheduler(start_dask, folder):
+    contact = folder / "scheduler.json"
+    scheduler = start_dask("scheduler", "--port", "0", "--scheduler-file", contact)
+    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+    return scheduler, json.loads(contact.read_text())["address"]
+
+
+def test_a_sweep_ends_when_its_scheduler_dies(command, start_dask):
+    scheduler, address = start_scheduler(start_dask, command.folder)
+    with Client(address, timeout=2, set_as_default=False) as client, ThreadPoolExecutor(1) as pool:
+        sweep = pool.submit(lacuna.sweep, "halt", {"mac.rows": 1}, cluster=client, output="t.csv")
+        wait_until(lambda: sweep.done() or client.futures)
+        scheduler.kill()
+        with pytest.raises(lacuna.Error, match="the cluster failed"):
+            sweep.result(timeout=120)
+    assert saved_rows("t.csv") == []
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_serial_table(command, layer, start_dask):
     grid = GRID | {"mac.columns": [4, 8, 16], "SPINS": [30_000_000]}
     expected = serial(layer, grid, output="serial.csv")
 
-    contact = command.folder / "scheduler.json"
-    scheduler = start_dask("scheduler", "--port", "0", "--scheduler-file", contact)
-    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
+    scheduler, address = start_scheduler(start_dask, command.folder)
 
     with Client(address, set_as_default=False) as observer, ThreadPoolExecutor(1) as pool:
         try:

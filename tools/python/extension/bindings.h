@@ -11,7 +11,18 @@ namespace lacuna::python {
 
 namespace nb = nanobind;
 
-using ReleasesGil = nb::call_guard<nb::gil_scoped_release>;
+/// Like nanobind's gil_scoped_release, which aborts if a daemon thread outlives the interpreter.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ~ReleasedGil();
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+using ReleasesGil = nb::call_guard<ReleasedGil>;
 
 /// A class, since nanobind has its own idea of a variant.
 struct Tensor {
@@ -36,7 +47,7 @@ class KeepsSignals {
   static inline unsigned writers_ = 0;
 };
 
-using WritesFiles = nb::call_guard<KeepsSignals, nb::gil_scoped_release>;
+using WritesFiles = nb::call_guard<KeepsSignals, ReleasedGil>;
 
 void bind_tensors(nb::module_& module);
 void bind_machines(nb::module_& module);

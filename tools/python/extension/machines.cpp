@@ -171,7 +171,7 @@ class Simulation {
  private:
   template <typename Action>
   std::invoke_result_t<Action> locked(Action action) {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     const std::lock_guard lock(mutex_);
     return action();
   }

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include "simulator/core/trap.h"
 #include "simulator/profile/reports.h"
@@ -59,6 +60,15 @@ nb::str to_python(std::string_view text) {
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(decoded);
+}
+
+ReleasedGil::~ReleasedGil() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // Python is exiting, and unwinds this thread to end it. C++ does not allow that, so it waits.
+    while (true) pause();
+  }
 }
 
 KeepsSignals::~KeepsSignals() {

@@ -92,7 +92,7 @@ std::optional<nb::bytes> image_of(const Tensor& tensor) {
 ArrayOut elements_of(const Tensor& tensor) {
   HostArray array;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     array = to_array(tensor.value);
   }
   return to_numpy(array);
@@ -102,7 +102,7 @@ ArrayOut elements_of(const Tensor& tensor) {
 nb::tuple entries_of(const Tensor& tensor) {
   HostEntries entries;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     const bool has_other_zero = declaration_for(tensor.value, {}).zero != 0;
     entries = has_other_zero ? to_entries(to_array(tensor.value)) : to_entries(tensor.value);
   }

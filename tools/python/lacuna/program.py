@@ -16,7 +16,7 @@ from lacuna.errors import CheckFailed, Error
 from lacuna.machine import Machine, Result
 from lacuna.tensors import TensorLike, to_tensors
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(_core.__file__).parent
 #: The folder of the examples and the kernel library.
 PROGRAMS = _PACKAGE / "share" / "lacuna" / "programs"
 #: What messages call a program that was given as text.

@@ -85,6 +85,9 @@ class Bundle:
         self.files[os.path.normpath(file)] = _NAMES.sub(follow, contents)
         return named
 
+    def mentions(self, word: str) -> bool:
+        return any(word.encode() in contents for contents in self.files.values())
+
     def lay_out(self, root: Path) -> None:
         for folder in self.folders:
             below(root, folder).mkdir(parents=True, exist_ok=True)

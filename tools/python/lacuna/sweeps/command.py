@@ -4,6 +4,7 @@ import argparse
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -146,6 +147,10 @@ def _sweep(options: argparse.Namespace, grid: dict[str, object]) -> int:
     return 0
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"lacuna: warning: {message}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
@@ -156,6 +161,7 @@ def main(arguments: Sequence[str]) -> int:
         if twice := [name for name in names if names.count(name) > 1]:
             parser.error(f"{twice[0]} is given twice")
 
+    warnings.showwarning = _show_warning
     # A batch system's request to stop saves the table, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import sys
+import warnings
 from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from lacuna.config import FilePath, MachineLike, to_config
 from lacuna.errors import Error, require_modules
 from lacuna.program import Program, Recipe, Source, absolute_paths
-from lacuna.sweeps.grid import Grid, Point
+from lacuna.sweeps.grid import MACHINE, Grid, Point, is_symbol
 from lacuna.sweeps.job import Evaluator, Job, Row
 from lacuna.sweeps.table import Table
 from lacuna.tensors import TensorLike
@@ -79,6 +80,8 @@ def sweep(
 
     if workers is not None and (workers < 0 or cluster is not None):
         raise Error("the number of workers is 0 or more, and is for a sweep without a cluster")
+    if machine is not None and MACHINE in grid:
+        raise Error("the machine is given both for the whole sweep and as an axis")
     recipe = program._recipe if isinstance(program, Program) else Recipe.of(program)
     recipe = dataclasses.replace(
         recipe,
@@ -89,6 +92,9 @@ def sweep(
     )
     checked = Grid(grid)
     job = Job(recipe, checked, absolute_paths(files), max_instructions)
+    for symbol in filter(is_symbol, checked.axes):
+        if not job.bundle.mentions(symbol):
+            warnings.warn(f"the program does not mention the symbol '{symbol}'", stacklevel=2)
     table = Table(checked, job.identity(), None if output is None else Path(output))
 
     points = checked.points()
