@@ -20,6 +20,8 @@ constexpr size_t most_block_rows = 16 * tile_rows_multiple;
 constexpr size_t part_bytes = size_t{32} << 20;
 constexpr size_t part_words = 64 * chunk_words;
 
+constexpr size_t most_unpadded_kernels = 4;
+
 /// A box of the job's multiplications.
 struct Part {
   Span products;
@@ -78,10 +80,16 @@ class DenseProduct {
   // A part's panels lie product by product. A panel has a row for each word of depth, and a last
   // one for the kernels' offsets.
   size_t words(Span depth) const { return words_for(depth.size(), x_encoding_); }
-  size_t padded(Span kernels) const { return (kernels.size() + host_.lanes - 1) & -host_.lanes; }
+  size_t padded(Span kernels) const {
+    // Padding so few to a vector would multiply their bytes, so the spare lanes read the next rows.
+    if (kernels.size() <= most_unpadded_kernels) return kernels.size();
+    return (kernels.size() + host_.lanes - 1) & -host_.lanes;
+  }
   size_t kernel_bytes(const Part& part) const { return (words(part.depth) + 1) * word_bytes; }
   size_t product_bytes(const Part& part) const { return padded(part.kernels) * kernel_bytes(part); }
-  size_t packed_bytes(const Part& part) const { return part.products.size() * product_bytes(part); }
+  size_t packed_bytes(const Part& part) const {
+    return part.products.size() * product_bytes(part) + widest_vector_bytes;
+  }
 
   Rows panel_of(const Part& part, uint8_t* panels, size_t product, Span kernels) const {
     return rows_at(panels + (product - part.products.begin) * product_bytes(part) +
@@ -125,6 +133,7 @@ class DenseProduct {
 
   uint8_t* pack(const Part& part, uint8_t* panels) {
     const Matrices& weights = w_.dense();
+    std::memset(panels + packed_bytes(part) - widest_vector_bytes, 0, widest_vector_bytes);
     share(part, &Part::products, packed_bytes(part) / 8, [&](const Part& piece) {
       Stage stage;
       for (size_t product = piece.products.begin; product < piece.products.end; ++product) {
@@ -146,7 +155,10 @@ class DenseProduct {
                       stage(weights, {block.product, block.rows, depth}, w_encoding_), kernels,
                       words(depth));
     });
-    if (x_zero_ == 0) return;
+    if (x_zero_ == 0) {
+      std::memset(panel[rows], 0, panel.stride_bytes);
+      return;
+    }
     offset_kernels(panel, rows, x_encoding_, x_zero_,
                    static_cast<uint32_t>(block.columns.size()) * w_zero_);
   }
@@ -195,7 +207,7 @@ class DenseProduct {
     for_each_piece(all_kernels, host_.panel_kernels, [&](Span kernels) {
       const Rows panel = panel_of(part, panels, block.product, kernels);
       product.kernels = kernels.size();
-      product.panel = panel[first_word];
+      product.panel = panel.from(first_word);
       if (x_zero_ != 0 && first_word == 0) product.kernel_offsets = panel[words(part.depth)];
       product.sums = y_.sums.at(block.product, block.rows.begin, kernels.begin);
       product.start = block.columns.begin == 0

@@ -9,7 +9,6 @@
 namespace lacuna::mac {
 namespace {
 
-constexpr size_t widest_vector_bytes = 64;
 constexpr size_t most_strip_channels = 128;
 constexpr size_t most_kernels_per_channel = 32;
 constexpr size_t preferred_line_bytes = size_t{8} << 10;

@@ -10,6 +10,7 @@ namespace lacuna::mac {
 
 /// Sums, and the lanes that kernels compute in, are words of 32 bits.
 inline constexpr size_t word_bytes = 4;
+inline constexpr size_t widest_vector_bytes = 64;
 
 /// Evenly spaced rows of contiguous elements.
 struct Rows {

@@ -18,14 +18,13 @@ constexpr size_t tile_sums = HWY_TARGET == HWY_AVX3_DL ? 24 : 12;
 HWY_NOINLINE void multiply_skipping_zeros(const PanelProduct& job, Span rows) {
   using Math = SkippingFloatMath;
   const Math::Tag d;
-  const size_t panel_stride = round_up(job.kernels, word_lanes) * word_bytes;
   for (size_t row = rows.begin; row < rows.end; ++row) {
     for_each_vector(d, job.kernels, [&](size_t kernel, auto lanes) HWY_ATTR {
       const size_t byte = kernel * word_bytes;
       auto sum = job.start.data ? load_lanes(d, job.start[row] + byte, lanes) : hn::Zero(d);
       for (size_t word = 0; word < job.words; ++word) {
         sum = Math::add_products(sum, broadcast_word(d, job.activations[row] + word * word_bytes),
-                                 load_lanes(d, job.panel + word * panel_stride + byte));
+                                 load_lanes(d, job.panel[word] + byte));
       }
       store_lanes(Math::finish(sum), job.sums[row] + byte, lanes);
     });
@@ -63,8 +62,8 @@ class Tile {
 
   HWY_INLINE void add_products(const PanelProduct& job) {
     Rows activations = job.activations.from(first_row_);
-    const uint8_t* panel = job.panel;
-    const uint8_t* const end = panel + job.words * vectors * vector_bytes;
+    const uint8_t* panel = job.panel.data;
+    const uint8_t* const end = job.panel[job.words];
 #pragma clang loop unroll(disable)
     do {
       Vector weights[vectors];
@@ -80,7 +79,7 @@ class Tile {
         }
       }
       activations.data += word_bytes;
-      panel += vectors * vector_bytes;
+      panel += job.panel.stride_bytes;
     } while (panel != end);
   }
 
@@ -175,15 +174,16 @@ void offset_kernels(Rows panel, size_t words, Encoding encoding, uint32_t activa
                     uint32_t sum_of_zeros) {
   const WordTag d;
   with_integer_math(encoding, [&]<class Math>(Math) HWY_ATTR {
-    for (ptrdiff_t byte = 0; byte < panel.stride_bytes; byte += vector_bytes) {
+    for_each_vector(d, panel.stride_bytes / word_bytes, [&](size_t kernel, auto lanes) HWY_ATTR {
+      const size_t byte = kernel * word_bytes;
       auto shortfall = hn::Set(d, sum_of_zeros);
 #pragma clang loop unroll(disable)
       for (size_t word = 0; word < words; ++word) {
-        const auto weights = load_lanes(d, panel[word] + byte);
+        const auto weights = load_lanes(d, panel[word] + byte, lanes);
         shortfall = hn::Sub(shortfall, Math::add_products(hn::Zero(d), Math::ones(), weights));
       }
-      store_lanes(hn::Mul(shortfall, hn::Set(d, activation_zero)), panel[words] + byte);
-    }
+      store_lanes(hn::Mul(shortfall, hn::Set(d, activation_zero)), panel[words] + byte, lanes);
+    });
   });
 }
 

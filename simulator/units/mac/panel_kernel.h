@@ -28,10 +28,10 @@ struct PanelProduct {
   size_t kernels = 0;
   size_t words = 0;
   Rows activations;
-  /// For each of the `words`, one word of each kernel, padded to whole vectors.
-  const uint8_t* panel = nullptr;
+  /// A row for each of the `words`, with a word of each kernel. It is read in whole vectors.
+  Rows panel;
   /// Each of these three is added if it is there. The offsets are for integers: a word for each
-  /// kernel, padded like the panel, and one for each row.
+  /// kernel, read like the panel, and one for each row.
   Rows start;
   const uint8_t* kernel_offsets = nullptr;
   const uint32_t* row_offsets = nullptr;

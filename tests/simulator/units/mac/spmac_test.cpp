@@ -326,8 +326,8 @@ TEST(Spmac, JobsLargeEnoughForThreads) {
 
 TEST(Spmac, WeightsTooLargeToHoldAsPanelsAtOnce) {
   run_trials(3, [](Random& random) {
-    if (random.percent(50)) return product_shapes({2}, 1, 2'200'000);
-    return Shapes{{300'000, 1, 2}, {300'000, 1, 2}, {300'000, 1, 1}};
+    if (random.percent(50)) return product_shapes({1}, 5, 1'200'000);
+    return Shapes{{270'000, 1, 1}, {270'000, 5, 1}, {270'000, 1, 5}};
   });
 }
 
