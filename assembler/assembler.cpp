@@ -51,6 +51,8 @@ class Builder {
       fail("'{}' is linked already; name source files and object files", file);
     } else if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
       fail("'{}' is in UTF-16; save it as UTF-8", file);
+    } else if (text.substr(0, 256).find('\0') != std::string_view::npos) {
+      fail("'{}' is neither source text nor an object file", file);
     } else if (llvm::StringRef(file).ends_with(".c")) {
       compile(file);
     } else {

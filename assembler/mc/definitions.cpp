@@ -7,6 +7,10 @@
 
 namespace lacuna::mc {
 
+bool has_value(const llvm::MCSymbol& symbol) {
+  return symbol.isVariable() || symbol.isDefined() || symbol.isCommon();
+}
+
 Definitions::Definitions(llvm::MCStreamer& streamer, const Bindings& initial,
                          const std::map<std::string, std::string>& inputs)
     : streamer_(streamer), inputs_(inputs), bindings_(initial) {
@@ -15,7 +19,7 @@ Definitions::Definitions(llvm::MCStreamer& streamer, const Bindings& initial,
 
 bool Definitions::is_defined(llvm::StringRef name) const {
   const llvm::MCSymbol* symbol = streamer_.getContext().lookupSymbol(name);
-  return symbol != nullptr && (symbol->isVariable() || symbol->isDefined());
+  return symbol != nullptr && has_value(*symbol);
 }
 
 void Definitions::assign(llvm::StringRef name, int64_t value) {

@@ -10,6 +10,9 @@
 
 namespace lacuna::mc {
 
+/// Whether a label, an assignment or `.comm` has defined it.
+bool has_value(const llvm::MCSymbol& symbol);
+
 struct Binding {
   int64_t value = 0;
   /// For messages: "-D" or "'x.npy'".

@@ -63,7 +63,7 @@ const llvm::MCSymbolRefExpr* find_undefined(const MCExpr& expression) {
   if (const auto* reference = dyn_cast<llvm::MCSymbolRefExpr>(&expression)) {
     const llvm::MCSymbol& symbol = reference->getSymbol();
     if (symbol.isVariable()) return find_undefined(*symbol.getVariableValue(false));
-    return symbol.isDefined() || symbol.isCommon() ? nullptr : reference;
+    return has_value(symbol) ? nullptr : reference;
   }
   if (const auto* unary = dyn_cast<MCUnaryExpr>(&expression)) {
     return find_undefined(*unary->getSubExpr());
@@ -86,7 +86,7 @@ std::string undefined_message(llvm::MCContext& context, const llvm::MCSymbol& sy
   for (const auto& entry : context.getSymbols()) {
     const llvm::MCSymbol* other = entry.second.Symbol;
     llvm::StringRef other_name = entry.first();
-    if (other != nullptr && (other->isVariable() || other->isDefined()) &&
+    if (other != nullptr && has_value(*other) &&
         other_name.consume_back(descriptor_suffix) == is_tensor) {
       known.push_back(other_name);
     }
@@ -178,8 +178,8 @@ int64_t Expressions::value_of(const MCExpr& expression, SMLoc location) {
             name.substr(size_prefix.size()));
   }
   fail_at(undefined->getLoc().isValid() ? undefined->getLoc() : location,
-          "'{0}' has no value here; give it one with -D {0}=..., .default or .equ, or by a "
-          "tensor's file",
+          "'{0}' has no value here; give it one with -D {0}=..., .default or .equ, or give "
+          "a tensor that has it as a dimension a file with --in",
           name);
 }
 

@@ -1,6 +1,7 @@
 #include "assembler/mc/instruction_writer.h"
 
 #include <llvm/BinaryFormat/ELF.h>
+#include <llvm/MC/MCAssembler.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCObjectFileInfo.h>
 
@@ -198,10 +199,7 @@ void InstructionWriter::check_section(llvm::SMLoc location) {
   checked_section_ = section;
 }
 
-void InstructionWriter::write(MCInst instruction, llvm::ArrayRef<Value> values) {
-  check_section(instruction.getLoc());
-  lines_.mark(instruction.getLoc());
-  if (write_sequence(instruction, values.empty() ? Value() : values.front())) return;
+void InstructionWriter::write_real(MCInst& instruction, llvm::ArrayRef<Value> values) {
   for (unsigned index = 0; index < instruction.size(); ++index) {
     MCOperand& operand = instruction.getOperand(index);
     if (!operand.isExpr()) continue;
@@ -209,6 +207,34 @@ void InstructionWriter::write(MCInst instruction, llvm::ArrayRef<Value> values) 
     values = values.drop_front();
   }
   streamer_.emitInstruction(instruction, *context_.getSubtargetInfo());
+}
+
+std::pair<const llvm::MCFragment*, size_t> InstructionWriter::position() const {
+  const llvm::MCDataFragment* fragment = streamer_.getOrCreateDataFragment();
+  return {fragment, fragment->getContents().size()};
+}
+
+void InstructionWriter::write(MCInst instruction, llvm::ArrayRef<Value> values) {
+  check_section(instruction.getLoc());
+  if (position() != end_of_run_) {
+    llvm::MCSymbol* label = context_.createTempSymbol();
+    streamer_.emitLabel(label);
+    runs_.emplace_back(label, instruction.getLoc());
+  }
+  lines_.mark(instruction.getLoc());
+  if (!write_sequence(instruction, values.empty() ? Value() : values.front())) {
+    write_real(instruction, values);
+  }
+  end_of_run_ = position();
+}
+
+void InstructionWriter::check_alignment() const {
+  for (const auto& [label, location] : runs_) {
+    if (streamer_.getAssembler().getSymbolOffset(*label) % 4 == 0) continue;
+    return context_.reportError(location,
+                                "data has left this instruction at an address that is no multiple "
+                                "of 4; put `.balign 4` after the data");
+  }
 }
 
 void InstructionWriter::write_word(uint32_t word, llvm::SMLoc location) {

@@ -20,9 +20,14 @@ class InstructionWriter {
   /// A word that need be no instruction that we know.
   void write_word(uint32_t word, llvm::SMLoc location);
 
+  /// After the layout, reports instructions that data has pushed off a word's boundary.
+  void check_alignment() const;
+
   const LacunaMCCodeEmitter& encoder() const { return encoder_; }
 
  private:
+  std::pair<const llvm::MCFragment*, size_t> position() const;
+  void write_real(llvm::MCInst& instruction, llvm::ArrayRef<Value> values);
   void check_section(llvm::SMLoc location);
   bool write_sequence(const llvm::MCInst& instruction, const Value& value);
   void load_integer(llvm::MCOperand destination, const Value& value);
@@ -41,6 +46,10 @@ class InstructionWriter {
   const LacunaMCCodeEmitter& encoder_;
   LineTable& lines_;
   const llvm::MCSection* checked_section_ = nullptr;
+
+  /// The first of each run of adjacent instructions, and where the last run ends.
+  std::vector<std::pair<const llvm::MCSymbol*, llvm::SMLoc>> runs_;
+  std::pair<const llvm::MCFragment*, size_t> end_of_run_;
 };
 
 }  // namespace lacuna::mc

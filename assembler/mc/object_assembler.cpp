@@ -106,6 +106,7 @@ class ObjectAssembler::Pass {
     streamer_.emitInt32(abi::isa_version);
     lines_.finish();
     streamer_.finish();
+    writer_.check_alignment();
   }
 
   /// For what ends the pass. Without a location, it is put at the statement being read.

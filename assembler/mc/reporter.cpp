@@ -10,7 +10,7 @@ namespace lacuna::mc {
 namespace {
 
 constexpr unsigned max_told = 50;
-constexpr unsigned max_errors_with_repeats = 10'000;
+constexpr unsigned max_errors_with_repeats = 1000;
 constexpr unsigned max_notes = 4;
 
 std::string unknown_directive(llvm::StringRef text) {
@@ -25,8 +25,16 @@ std::string unknown_directive(llvm::StringRef text) {
                       ".irp",    ".if",      ".ifdef",   ".ifndef", ".else", ".elseif", ".endif"}));
 }
 
-/// LLVM's wording, where it is about LLVM or says too little. `text` is what the caret points at.
-std::string reworded(llvm::StringRef message, llvm::StringRef text) {
+/// Replaces wording that is about LLVM or says too little, and sees through two common slips.
+std::string reworded(llvm::StringRef message, llvm::StringRef line, size_t position) {
+  const llvm::StringRef text = line.substr(position);
+  if (!text.empty() && !llvm::isASCII(text.front())) {
+    return "this character is not ASCII; pasted text often has such spaces, dashes and quotes";
+  }
+  if (message.starts_with("unknown instruction") &&
+      line.take_front(position).rtrim().ends_with(";")) {
+    return message.str() + " (';' separates statements, and '#' starts a comment)";
+  }
   if (message == "unknown directive") return unknown_directive(text);
   if (message == "while in macro instantiation") return "expanded from here";
   if (message == "unknown token in expression") return "expected a number or a symbol";
@@ -62,8 +70,7 @@ std::string Reporter::render(std::string_view severity, llvm::SMLoc location,
                         severity,
                         "",
                         map_.line_at(location)};
-  diagnostic.message =
-      reworded(message, llvm::StringRef(diagnostic.line_text).substr(place.column - 1));
+  diagnostic.message = reworded(message, diagnostic.line_text, place.column - 1);
   if (compiled_ && map_.buffer_of(location) == sources_.getMainFileID()) {
     const llvm::StringRef text = map_.text_of(sources_.getMainFileID());
     move_to_original(diagnostic,
@@ -82,8 +89,10 @@ void Reporter::add(llvm::SourceMgr::DiagKind kind, llvm::SMLoc location, llvm::S
   const bool is_error = kind == llvm::SourceMgr::DK_Error;
   if (!is_error && kind != llvm::SourceMgr::DK_Warning) return add_note(location, message);
   notes_allowed_ = 0;
+  // A statement that was under way may have read past the end that we gave the parser.
+  if (stopped_) return stop_parser_();
   // An error without a place, after one with, is its consequence.
-  if (stopped_ || (failed() && !location.isValid())) return;
+  if (failed() && !location.isValid()) return;
   if (!is_error && told_.size() >= max_told) return;
 
   const std::string rendered = render(is_error ? "error" : "warning", location, message);

@@ -22,10 +22,6 @@ using llvm::MCSymbol;
 using llvm::SMLoc;
 using llvm::StringRef;
 
-bool has_value(const MCSymbol& symbol) {
-  return symbol.isVariable() || symbol.isDefined() || symbol.isCommon();
-}
-
 /// One directive, from its syntax to its bytes.
 class Declaration {
  public:
@@ -366,27 +362,28 @@ void check_is_no_register(StringRef name) {
   }
 }
 
-void TensorDirective::declare(const TensorSyntax& syntax) {
-  const std::string name(syntax.name);
+/// Spares each use of a faulty tensor an error of its own.
+void TensorDirective::define_stand_ins(const std::string& name) {
   llvm::MCContext& context = streamer.getContext();
-  check_is_no_register(syntax.name);
-  names.push_back(name);
-  // Stand-ins spare each use of a faulty tensor an error of its own.
-  const auto stand_in = llvm::make_scope_exit([&] {
-    for (const std::string& symbol_name : {name, name + std::string(descriptor_suffix)}) {
-      MCSymbol* symbol = context.getOrCreateSymbol(symbol_name);
-      if (!has_value(*symbol)) streamer.emitLabel(symbol);
-    }
-    MCSymbol* size = context.getOrCreateSymbol(size_prefix + name);
-    if (!has_value(*size)) streamer.emitAssignment(size, MCConstantExpr::create(4, context));
-  });
-  Declaration(*this, syntax).carry_out();
+  for (const std::string& symbol_name : {name, name + std::string(descriptor_suffix)}) {
+    MCSymbol* symbol = context.getOrCreateSymbol(symbol_name);
+    if (!has_value(*symbol)) streamer.emitLabel(symbol);
+  }
+  MCSymbol* size = context.getOrCreateSymbol(size_prefix + name);
+  if (!has_value(*size)) streamer.emitAssignment(size, MCConstantExpr::create(4, context));
 }
 
 void TensorDirective::parse() {
+  const StringRef name = parser.getTok().getString();
   const StringRef text = parser.parseStringToEndOfStatement();
-  const auto resume = llvm::make_scope_exit([&] { expressions.resume_at(text.end()); });
-  declare(parse_tensor_syntax(text));
+  if (is_symbol_name(name)) names.push_back(name.str());
+  const auto clean_up = llvm::make_scope_exit([&] {
+    if (is_symbol_name(name)) define_stand_ins(name.str());
+    expressions.resume_at(text.end());
+  });
+  const TensorSyntax syntax = parse_tensor_syntax(text);
+  check_is_no_register(syntax.name);
+  Declaration(*this, syntax).carry_out();
 }
 
 void TensorDirective::finish() {

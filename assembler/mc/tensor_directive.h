@@ -7,8 +7,6 @@
 
 namespace lacuna::mc {
 
-struct TensorSyntax;
-
 /// Raises a SourceError. `name` is a part of the source text.
 void check_is_no_register(llvm::StringRef name);
 
@@ -31,7 +29,7 @@ struct TensorDirective {
   void finish();
 
  private:
-  void declare(const TensorSyntax& syntax);
+  void define_stand_ins(const std::string& name);
 };
 
 }  // namespace lacuna::mc

@@ -11,7 +11,8 @@ typedef struct {
 static Division divide(uint64_t dividend, uint64_t divisor) {
   if (divisor == 0) return (Division){UINT64_MAX, dividend};
   if ((dividend | divisor) >> 32 == 0) {
-    return (Division){(uint32_t)dividend / (uint32_t)divisor, (uint32_t)dividend % (uint32_t)divisor};
+    return (Division){(uint32_t)dividend / (uint32_t)divisor,
+                      (uint32_t)dividend % (uint32_t)divisor};
   }
   Division result = {0, dividend};
   if (dividend < divisor) return result;
@@ -43,7 +44,8 @@ int64_t __moddi3(int64_t left, int64_t right) {
   return negated_if(left < 0, divide_magnitudes(left, right).remainder);
 }
 
-// Only code optimised for size calls these. This file is optimised for speed, so they do not recurse.
+// Only code optimised for size calls these. This file is optimised for speed, so they do not
+// recurse.
 uint64_t __ashldi3(uint64_t value, int amount) { return value << amount; }
 uint64_t __lshrdi3(uint64_t value, int amount) { return value >> amount; }
 int64_t __ashrdi3(int64_t value, int amount) { return value >> amount; }

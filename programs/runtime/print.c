@@ -121,8 +121,8 @@ static int write_conversion(Style style, char letter, va_list* arguments) {
     case 'd':
     case 'i': {
       const int64_t value = style.is_64_bit ? va_arg(*arguments, int64_t) : va_arg(*arguments, int);
-      return write_integer(style, value < 0 ? "-" : "", value < 0 ? -(uint64_t)value : (uint64_t)value,
-                           decimal);
+      return write_integer(style, value < 0 ? "-" : "",
+                           value < 0 ? -(uint64_t)value : (uint64_t)value, decimal);
     }
     case 'u':
     case 'x':
@@ -131,7 +131,9 @@ static int write_conversion(Style style, char letter, va_list* arguments) {
       return write_integer(
           style, letter == 'p' ? "0x" : "",
           style.is_64_bit ? va_arg(*arguments, uint64_t) : va_arg(*arguments, unsigned),
-          letter == 'u' ? decimal : letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef");
+          letter == 'u'   ? decimal
+          : letter == 'X' ? "0123456789ABCDEF"
+                          : "0123456789abcdef");
     case 'f': return write_real(style, va_arg(*arguments, double));
     case 's': {
       const char* text = va_arg(*arguments, const char*);

@@ -129,6 +129,9 @@ def test_every_error_is_reported(lacuna):
             ".insn r 0x0b, ^8, 0, a0, a0, a0": "from 0 to 7",
             '.include ^"nothing.inc"': "cannot find the file 'nothing.inc'",
             ".size here, ^nowhere": "undefined symbol 'nowhere'",
+            "nop ; ^remark": "'#' starts a comment",
+            "addi a0,^\u00a0a0, 1": "not ASCII",
+            ".macro relu; .endm; ^rleu": "did you mean 'relu'?",
             ".scratch": None,
             "^.word 1": "holds no initial values",
             "^nop": "put .text before them",
@@ -177,7 +180,7 @@ def test_faults_in_tensor_directives(lacuna):
             ".tensor ^af, i8[(1 << 30) + 1]": "the limit is 1073741824",
             ".tensor ^ag, f32[1000000, 1000000], csc": "bytes=",
             ".tensor ah, i8[4], random(^sed=1)": "did you mean 'seed'?",
-            "tload m0, c": None,
+            "tload m0, c; tload m1, d": None,
             ".scratch": None,
             ".tensor ai, i8[1], ^[1]": "is in the scratchpad",
         },
@@ -204,6 +207,20 @@ def test_undefined_symbols_among_several_files(lacuna):
     assert "no tensor is named 'hidden'; other files see only" in errors["a.s:3:13"]
     errors = errors_of(lacuna, "nop\n_start: nop", "b.s")
     assert errors == {"b.s:4:9": "'_start' is already defined in a.s"}
+
+
+def test_an_instruction_after_odd_data(lacuna):
+    errors = errors_of(lacuna, 'nop\n.ascii "four"\nnop\n.asciz "hi"\n nop\nnop')
+    assert list(errors) == ["a.s:5:2"] and ".balign 4" in errors["a.s:5:2"]
+
+
+def test_files_that_are_no_source(lacuna):
+    lacuna.write("wide.s", "nop".encode("utf-16"))
+    lacuna.write("x.npy", b"\x93NUMPY\x01\x00")
+    lacuna.write("a.s", "nop")
+    causes = {"wide.s": "UTF-16", "x.npy": "neither source text", "a.s": "would replace the source"}
+    for file, cause in causes.items():
+        assert cause in lacuna("as", file, "-o", "a.s", status=BAD_INPUT).stderr
 
 
 def test_an_input_that_names_no_tensor(lacuna):

@@ -34,7 +34,7 @@ GREEDY = {
     ".word " + "-" * 100000 + "1": "an expression may nest 256 deep",
     ".word x" + "+x" * 1000000: "a.s: error: the file is too large or too deeply nested",
     "nop\n.quad (1 << 63) / -1": "a.s:2:1: error: the assembler cannot compute this",
-    "\x00\x01\x1b[2J\n" * 1000: "too many errors",
+    "\x01\x1b[2J\n" * 1000: "too many errors",
 }
 
 

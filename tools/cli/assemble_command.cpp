@@ -1,3 +1,5 @@
+#include <llvm/Support/FileSystem.h>
+
 #include <cstdio>
 
 #include "isa/error.h"
@@ -9,6 +11,10 @@ namespace lacuna::cli {
 void assemble_command(const AssembleOptions& options) {
   if (options.object_only && options.files.size() != 1) {
     fail("-c takes one source file, not {}", options.files.size());
+  }
+  for (const std::string& file : options.files) {
+    if (llvm::sys::fs::equivalent(file, options.output))
+      fail("-o would replace the source, '{}'", file);
   }
   const Assembly assembly = options.object_only
                                 ? assemble_object(options.files.front(), options.assembly)
