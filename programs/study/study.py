@@ -3,9 +3,8 @@
 import itertools
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 import lacuna
+from matplotlib.figure import Figure
 
 FORMATS = {0: "dense", 1: "nm", 2: "csc"}
 BANDWIDTH = "dram.bytes_per_cycle"

@@ -1,7 +1,6 @@
 """What calling from Python adds to a simulation, and what it saves over starting the command."""
 
 import numpy as np
-
 from bench.harness import Row, race, seconds
 
 PRODUCT = """

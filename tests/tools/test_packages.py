@@ -30,6 +30,7 @@ def output_of(*words, cwd=None, status=0, **environment):
         capture_output=True,
         text=True,
         timeout=1500,
+        check=False,
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout if status == 0 else done.stderr
@@ -63,7 +64,9 @@ def check_command(program, prefix, answer):
 
 
 def manual_block(language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.S)[1]
+    return re.search(
+        f"```{language}\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL
+    )[1]
 
 
 def test_cmake_install_and_the_manuals_cpp_project(tmp_path, answer):

@@ -35,7 +35,7 @@ Assembly build_program(const std::vector<std::string>& files, AssemblyOptions op
   const auto with_names = [&](const Error& error) {
     std::string message = error.what();
     for (const auto& [name, tensor] : given) {
-      message = llvm::join(llvm::split(message, options.inputs[name]), "<" + name + ">");
+      message = llvm::join(llvm::split(message, options.inputs[name]), fmt::format("<{}>", name));
     }
     return message;
   };

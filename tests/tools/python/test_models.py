@@ -1,12 +1,11 @@
 """ONNX models from Python, and in sweeps."""
 
+import lacuna
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper, parser
-
-import lacuna
 from lacuna.sweeps.bundle import Bundle
+from onnx import numpy_helper, parser
 
 
 def save(graph, path="model.onnx", external=False, **weights):

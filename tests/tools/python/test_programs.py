@@ -1,5 +1,6 @@
 """Assembling and running from Python, judged by NumPy and by the command line."""
 
+import ast
 import gc
 import html
 import json
@@ -11,12 +12,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import lacuna
 import numpy as np
 import pytest
 import scipy.sparse
 from toolchain import BAD_INPUT, ROOT, TRAP
-
-import lacuna
 
 
 def product(weights="dense", type="i8", result="i32"):
@@ -332,12 +332,14 @@ def test_python_may_exit_while_a_daemon_thread_runs():
 
 
 def test_the_stub_describes_the_extension():
-    namespace = {}
-    stub = (ROOT / "tools/python/lacuna/_core.pyi").read_text()
-    exec("from __future__ import annotations\n" + stub, namespace)
-
-    def public(thing):
-        return {name for name in vars(thing) if not name.startswith("_")}
-
-    for name in public(lacuna._core) - {"version", "preset_names"}:
-        assert public(namespace[name]) == public(getattr(lacuna._core, name))
+    stub = ast.parse((ROOT / "tools/python/lacuna/_core.pyi").read_text())
+    described = {
+        node.name: {part.name for part in node.body if isinstance(part, ast.FunctionDef)}
+        for node in stub.body
+        if isinstance(node, ast.ClassDef)
+    }
+    assert described == {
+        name: {member for member in vars(thing) if not member.startswith("_")}
+        for name, thing in vars(lacuna._core).items()
+        if isinstance(thing, type)
+    }

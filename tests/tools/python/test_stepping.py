@@ -3,10 +3,9 @@
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
+import lacuna
 import numpy as np
 import pytest
-
-import lacuna
 
 DOUBLING = """
 .include "lacuna.inc"

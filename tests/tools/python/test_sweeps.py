@@ -10,19 +10,19 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import lacuna
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 import scipy.sparse
 from distributed import Client, KilledWorker
-from pandas.testing import assert_frame_equal
-from toolchain import BAD_INPUT, BAD_USAGE, LACUNA
-
-import lacuna
 from lacuna.sweeps.cluster import connected
 from lacuna.sweeps.job import Evaluator, Stopped
+from pandas.testing import assert_frame_equal
+from toolchain import BAD_INPUT, BAD_USAGE, LACUNA
 
 LAYER = """
 .include "../common/sizes.inc"
@@ -118,7 +118,7 @@ def test_only_the_point_that_kills_its_workers_is_blamed(command, monkeypatch):
 
     def deadly(self, point):
         if point == (150,):
-            raise KilledWorker("task", None, 3)
+            raise KilledWorker("task", SimpleNamespace(address="a worker"), 3)
         if point == (100,) and interruptions:
             raise interruptions.pop()
         return evaluate(self, point)
@@ -267,10 +267,7 @@ def test_ctrl_c_stops_endless_points_and_keeps_the_finished_ones(command):
     command.write("maybe.s", ".if CASE >= 3\nj .\n.endif\nhalt\n")
     words = [LACUNA, "sweep", "maybe.s", "-DCASE=0..3", "--workers", "2", "-o", "table.csv"]
     with subprocess.Popen(
-        words,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ["env", "--default-signal=INT", *words], stderr=subprocess.PIPE, text=True
     ) as sweep:
         try:
             wait_until(lambda: len(saved_rows()) == 3)
