@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "isa/bytes.h"
 
@@ -20,6 +21,8 @@ struct FileContents {
 };
 
 FileContents read_file(const std::string& path);
+/// Such a file can be read only once.
+bool is_pipe(const std::string& path);
 
 /// A file that appears whole on `commit`, or not at all: until then an older one stays as it is.
 /// A device or a pipe, such as /dev/stdout, is written directly.
@@ -38,6 +41,9 @@ class OutputFile {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Raises the Error that opening one of these would, or one if two are the same file.
+void check_output_files(const std::vector<std::string>& paths);
 
 template <typename Contents>
 void write_file(const std::string& path, const Contents& contents,

@@ -1,16 +1,24 @@
 # Sparsity statistics of a matrix, from the count unit.
 #
 #   lacuna run sparsity.s --in x=matrix.mtx --print row_counts
+#
+# The count unit reads dense data. For a matrix too large to expand, there is `lacuna inspect`.
 
 .include "lacuna.inc"
 
 .default ROWS, 48
 .default COLUMNS, 64
 
-.tensor x,             f32[ROWS, COLUMNS], random(seed=1, density=20/100, min=-4, max=4)
+.tensor x,             f32[ROWS, COLUMNS], flatten, random(seed=1, density=20/100, min=-4, max=4)
 .tensor row_counts,    i32[ROWS]
 .tensor column_counts, i32[COLUMNS]
 .tensor group_counts,  i32[ROWS, COLUMNS / 4]
+
+.equ FITS_ON_CHIP, sizeof(x) <= 200000
+.if FITS_ON_CHIP
+.scratch
+.tensor x_on_chip,     f32[ROWS, COLUMNS]
+.endif
 
 # Prints "s0 of TOTAL TEXT (SHARE)".
 .macro report total, text
@@ -26,6 +34,11 @@
 .text
 _start:
     tload    m0, x
+.if FITS_ON_CHIP                    # x is read six times, and need cross the memory bus only once
+    tload    m1, x_on_chip
+    copy     m1, m0
+    tload    m0, x_on_chip
+.endif
     count.nz s0, m0
     report   ROWS*COLUMNS, "elements are not zero"
     count.lt s0, m0, zero

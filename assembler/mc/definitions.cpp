@@ -22,6 +22,10 @@ bool Definitions::is_defined(llvm::StringRef name) const {
   return symbol != nullptr && has_value(*symbol);
 }
 
+bool Definitions::is_settled(llvm::StringRef name) const {
+  return is_defined(name) && defaults_.find(name) == defaults_.end();
+}
+
 void Definitions::assign(llvm::StringRef name, int64_t value) {
   streamer_.getContext().setSymbolValue(streamer_, name, value);
 }

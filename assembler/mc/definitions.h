@@ -35,6 +35,9 @@ class Definitions {
   /// Gives a file's value to a name that has none, or just a default. Leaves any other as it is.
   void offer(llvm::StringRef name, const Binding& binding);
 
+  /// Whether it has a value that no file can change.
+  bool is_settled(llvm::StringRef name) const;
+
   /// Who gave the name its value, if not the source.
   const Binding* binding_of(llvm::StringRef name) const;
 

@@ -94,6 +94,17 @@ class Declaration {
     about_data([&] { data_shape_ = read_tensor_shape(file_); });
   }
 
+  /// The last dimension, unless the file has a say in it.
+  std::optional<uint64_t> settled_row_length() const {
+    if (syntax_.dimensions.empty()) return std::nullopt;
+    const std::string_view text = syntax_.dimensions.back();
+    const bool is_open = is_bare_symbol(text)
+                             ? !directive_.definitions.is_settled(text)
+                             : find_undefined(*expressions_.expression_of(text)) != nullptr;
+    if (is_open) return std::nullopt;
+    return evaluate_between(expressions_, text, "a dimension", 0, UINT32_MAX);
+  }
+
   void evaluate_shape() {
     const std::vector<std::string_view>& dimensions = syntax_.dimensions;
     if (dimensions.size() > max_rank) {
@@ -101,7 +112,9 @@ class Declaration {
     }
     std::optional<Shape> given;
     if (data_shape_) {
-      given = shape_with_rank(*data_shape_, dimensions.size(), attributes_.flatten.has_value());
+      given = attributes_.flatten
+                  ? flattened_shape(*data_shape_, dimensions.size(), settled_row_length())
+                  : shape_with_rank(*data_shape_, dimensions.size());
     }
     if (data_shape_ && !given) {
       fail_at(data_location_, "tensor '{}' has {} axes, but {} has the shape {}", name_,
@@ -290,7 +303,8 @@ class Declaration {
         if (!in_scratchpad()) streamer_.emitZeros(gap_after_tensor_bytes);
       });
     }
-    describe_symbol(symbol, bytes);
+    // A size tells the checker that the storage, and the padding after it, are this tensor's own.
+    describe_symbol(symbol, address_ == nullptr ? bytes : 0);
     streamer_.emitAssignment(context_.getOrCreateSymbol(size_prefix + name_),
                              MCConstantExpr::create(bytes, context_));
     if (!storage.empty()) about_data([&] { fill(storage); });

@@ -21,7 +21,7 @@ struct SummedEntries {
   Buffer<double> values;
 };
 
-/// `shape` is the entries' own, or one that `shape_with_rank` gave for it.
+/// `shape` is the entries' own, or another with as many elements.
 SummedEntries sum_entries(const HostEntries& entries, const Shape& shape);
 
 /// Whether the array's bytes are already the declared tensor's elements.

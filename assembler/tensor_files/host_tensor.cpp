@@ -69,20 +69,25 @@ Shape shape_of(const HostTensor& tensor) {
   return read_header(std::get<HostImage>(tensor).image).shape;
 }
 
-std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank, bool flatten) {
+std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank) {
   if (shape.rank == rank) return shape;
-  const bool is_thin = rank == 1 && shape.rank == 2 && (shape[0] == 1 || shape[1] == 1);
-  if (is_thin || (flatten && rank >= 1 && rank < shape.rank)) {
-    const uint64_t last = shape.product(rank - 1, shape.rank);
-    if (last > UINT32_MAX) return std::nullopt;
-    Shape merged;
-    for (unsigned axis = 0; axis < rank; ++axis)
-      merged.push_back(axis + 1 < rank ? shape[axis] : last);
-    return merged;
-  }
-  if (rank == 1 && shape.rank == 0) return Shape{1};
+  const bool is_thin = shape.rank == 0 || (shape.rank == 2 && (shape[0] == 1 || shape[1] == 1));
+  if (rank == 1 && is_thin) return Shape{static_cast<uint32_t>(shape.elements())};
   if (rank == 0 && shape.elements() == 1) return Shape{};
   return std::nullopt;
+}
+
+std::optional<Shape> flattened_shape(const Shape& shape, unsigned rank,
+                                     std::optional<uint64_t> row_length) {
+  if (rank == 0) return shape_with_rank(shape, rank);
+  const bool is_one_row = shape.rank < rank || (shape.elements() == row_length && row_length != 0);
+  const uint64_t last = shape.product(is_one_row ? 0 : rank - 1, shape.rank);
+  if (last > UINT32_MAX) return std::nullopt;
+  Shape flattened;
+  for (unsigned axis = 0; axis + 1 < rank; ++axis)
+    flattened.push_back(is_one_row ? 1 : shape[axis]);
+  flattened.push_back(last);
+  return flattened;
 }
 
 HostArray to_array(const HostTensor& tensor) {

@@ -34,13 +34,18 @@ Shape shape_of(const HostTensor& tensor);
 HostTensor read_tensor_file(const std::string& path);
 /// The same for a file in memory, whose kind its first bytes tell, or else the end of its `name`.
 HostTensor parse_tensor_file(const FileContents& file, const std::string& name);
+/// Whether it ends as one of those four does.
+bool is_tensor_file_name(const std::string& path);
 /// Reads no more of the file than its shape takes.
 Shape read_tensor_shape(const std::string& path);
 
 /// The shape in which a file's tensor fills a declared one of `rank` axes. A matrix of one row or
-/// column fills a vector, since Matrix Market has nothing else. With `flatten`, the declared last
-/// axis takes all of the file's that are left. Nothing if it cannot.
-std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank, bool flatten = false);
+/// column fills a vector, since Matrix Market has nothing else. Nothing if it cannot.
+std::optional<Shape> shape_with_rank(const Shape& shape, unsigned rank);
+/// The same under `flatten`: the declared last axis takes all of the file's that are left. A file
+/// of too few axes, or of just `row_length` elements, is a single row.
+std::optional<Shape> flattened_shape(const Shape& shape, unsigned rank,
+                                     std::optional<uint64_t> row_length);
 
 /// The images of a packed tensor that `declared` describes, one for each tile. Its address and room
 /// are not used. A wrong shape or a value that does not fit raises an Error that names the place.

@@ -14,8 +14,11 @@ namespace {
 
 void check_shape(const HostTensor& tensor, const Descriptor& declared) {
   const Shape shape = shape_of(tensor);
-  if (shape_with_rank(shape, declared.shape.rank, declared.has(Descriptor::flatten)) !=
-      declared.shape) {
+  const unsigned rank = declared.shape.rank;
+  const std::optional<Shape> given = declared.has(Descriptor::flatten)
+                                         ? flattened_shape(shape, rank, declared.shape.columns())
+                                         : shape_with_rank(shape, rank);
+  if (given != declared.shape) {
     fail("the data has shape {}, but the tensor is {}", to_string(shape),
          to_string(declared.type, declared.shape));
   }
@@ -120,7 +123,8 @@ void write_storage(const HostTensor& tensor, const Descriptor& declared, const F
   }
   for (size_t tile = 0; tile < images.size(); ++tile) {
     uint8_t* const room = &storage[tile * declared.room_bytes];
-    std::fill(std::copy_n(images[tile].data(), images[tile].size(), room), room + declared.room_bytes, 0);
+    std::fill(std::copy_n(images[tile].data(), images[tile].size(), room),
+              room + declared.room_bytes, 0);
   }
 }
 

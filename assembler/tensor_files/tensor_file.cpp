@@ -75,7 +75,10 @@ HostTensor read_tensor_file(const std::string& path) {
   return parse_tensor_file(read_file(path), path);
 }
 
+bool is_tensor_file_name(const std::string& path) { return kind_by_name(path).has_value(); }
+
 Shape read_tensor_shape(const std::string& path) {
+  if (is_pipe(path)) fail("cannot read '{}' twice, since it is a pipe; save it as a file", path);
   const FileContents file = read_file(path);
   return reading(path, [&] {
     switch (kind_of(file, path)) {

@@ -11,7 +11,7 @@
 .equ     CLASSES, 10
 .default TILE, 32                   # how many images are on the chip at a time
 
-# Main memory. The files give N and HIDDEN; `flatten` lets images be [N, 28, 28] or [N, 784].
+# Main memory. The files give N and HIDDEN; with `flatten`, images may be [N, 28, 28] or [28, 28].
 .tensor images,      u8[N, PIXELS], rle, tile=TILE, flatten, "images.npy"
 .tensor w1,          i8[HIDDEN, PIXELS], nm(2:4), "w1.npy"
 .tensor b1,          i32[HIDDEN], "b1.npy"

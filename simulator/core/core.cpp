@@ -40,10 +40,9 @@ AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
   const bool is_write = direction == Direction::write;
   for (Observer* observer : observers) observer->before({{{Footprint(range), direction}}});
   registers.cycle = pipeline.await_memory(registers.cycle, range, is_write, registers.position);
-  if (is_write) memory.note_write(range);
+  if (is_write) memory.note_store(range);
 
-  const uint32_t page = address - address % abi::page_bytes;
-  if (!range.empty() && pipeline.is_known_clear({page, page + abi::page_bytes}, is_write)) {
+  if (!range.empty() && pipeline.is_known_clear(Memory::page_of(address), is_write)) {
     memory.grant(address, is_write ? Memory::quick_store : Memory::quick_load);
   }
   return range;

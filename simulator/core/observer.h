@@ -24,7 +24,7 @@ inline Footprint used_footprint(const Memory& memory, const Touch& touch) {
 }
 
 /// Watches instructions touch memory, as the checker, watchpoints and the commit log do. Of scalar
-/// loads and stores it sees those to pages that it has withdrawn (Memory::withdraw), and all of
+/// loads and stores it sees those to pages that it watches (Memory::watch), and all of
 /// them while the machine is stepped.
 class Observer {
  public:

@@ -12,8 +12,32 @@ AddressRange storage_range(const DeclaredTensor& tensor) {
   return {begin, static_cast<uint32_t>(begin + tensor.descriptor.storage_bytes())};
 }
 
+uint32_t address_of(const DeclaredTensor* tensor) { return tensor->descriptor.address; }
+
+/// The symbol of a tensor that at= placed has no size.
+bool owns_storage(const Program& program, const DeclaredTensor& tensor) {
+  const auto symbols =
+      std::ranges::equal_range(program.symbols(), address_of(&tensor), {}, &Symbol::address);
+  return std::ranges::any_of(symbols, [&](const Symbol& symbol) {
+    return symbol.name == tensor.name && symbol.bytes != 0;
+  });
+}
+
+/// What the assembler leaves free after a tensor of its own storage, and what aligns the next.
+AddressRange padding_after(const Program& program, const DeclaredTensor& tensor) {
+  const uint32_t begin = storage_range(tensor).end;
+  const AddressRange scratchpad = program.scratchpad();
+  const bool is_guarded = !scratchpad.contains(address_of(&tensor)) || begin == scratchpad.end;
+  const uint32_t end = begin + (is_guarded ? abi::tensor_alignment : 0);
+  const auto next = std::ranges::lower_bound(program.symbols(), end, {}, &Symbol::address);
+  const bool aligns_next = next != program.symbols().end() && next->bytes != 0 &&
+                           next->address == round_up(end, abi::tensor_alignment);
+  return {begin, aligns_next ? next->address : end};
+}
+
 AddressRange range_of(const Touch& touch) {
-  return {static_cast<uint32_t>(touch.footprint.begin()), static_cast<uint32_t>(touch.footprint.end())};
+  return {static_cast<uint32_t>(touch.footprint.begin()),
+          static_cast<uint32_t>(touch.footprint.end())};
 }
 
 std::string_view verb_of(const Touch& touch) {
@@ -21,7 +45,8 @@ std::string_view verb_of(const Touch& touch) {
 }
 
 const DeclaredTensor* tensor_of(const Program& program, const Touch& touch, uint32_t address) {
-  if (touch.operand != nullptr) return program.tensor_named_at(touch.operand->descriptor.name_address);
+  if (touch.operand != nullptr)
+    return program.tensor_named_at(touch.operand->descriptor.name_address);
   const auto found = std::ranges::find_if(program.tensors(), [&](const DeclaredTensor& tensor) {
     return storage_range(tensor).contains(address);
   });
@@ -32,10 +57,9 @@ const DeclaredTensor* tensor_of(const Program& program, const Touch& touch, uint
 
 Checker::Checker(Core& core, std::function<void(const std::string&)> report)
     : core_(core), report_(std::move(report)), written_(core.program.scratchpad().bytes()) {
-  constexpr uint8_t both = Memory::quick_load | Memory::quick_store;
   find_gaps();
-  for (const Gap& gap : gaps_) core.memory.withdraw(gap.range, both);
-  core.memory.withdraw(core.program.scratchpad(), both);
+  for (const Gap& gap : gaps_) core.memory.watch(gap.range, Memory::Watcher::checker);
+  core.memory.watch(core.program.scratchpad(), Memory::Watcher::checker);
   core.unit_context.detect_overflow = true;
   core.observers.push_back(this);
 }
@@ -43,34 +67,48 @@ Checker::Checker(Core& core, std::function<void(const std::string&)> report)
 Checker::~Checker() {
   std::erase(core_.observers, this);
   core_.unit_context.detect_overflow = false;
+  for (const Gap& gap : gaps_) core_.memory.unwatch(gap.range, Memory::Watcher::checker);
+  core_.memory.unwatch(core_.program.scratchpad(), Memory::Watcher::checker);
 }
 
 /// A scalar access does not say which tensor it is meant for. But one that lands in the padding
-/// after a tensor has left it.
+/// beside a tensor has left it.
 void Checker::find_gaps() {
   const Program& program = core_.program;
   std::vector<const DeclaredTensor*> tensors;
   for (const DeclaredTensor& tensor : program.tensors()) tensors.push_back(&tensor);
-  std::ranges::sort(tensors, {}, [](const auto* tensor) { return tensor->descriptor.address; });
+  std::ranges::sort(tensors, {}, address_of);
 
+  // Tensors that at= placed may cover some padding, and it is then theirs.
+  auto placed = tensors.begin();
   uint32_t covered_end = 0;
   for (const DeclaredTensor* tensor : tensors) {
-    const AddressRange storage = storage_range(*tensor);
-    if (!gaps_.empty() && storage.begin < gaps_.back().range.end) {
-      AddressRange& last = gaps_.back().range;
-      if (storage.end > last.begin) last.end = std::max(last.begin, storage.begin);
+    if (!owns_storage(program, *tensor)) continue;
+    AddressRange gap = padding_after(program, *tensor);
+    for (; placed != tensors.end() && address_of(*placed) <= gap.begin; ++placed) {
+      covered_end = std::max(covered_end, storage_range(**placed).end);
     }
-    if (storage.end <= covered_end) continue;
-    covered_end = storage.end;
-    // A tensor placed with at= inside other storage has no padding of its own.
-    const auto next = std::ranges::lower_bound(program.symbols(), storage.end, {}, &Symbol::address);
-    const bool is_placed = next != program.symbols().begin() && next[-1].address != storage.begin;
-    const bool shares_start =
-        std::ranges::equal_range(program.symbols(), storage.begin, {}, &Symbol::address).size() > 1;
-    if (is_placed || shares_start) continue;
-    uint32_t end = storage.end + abi::tensor_alignment;
-    if (next != program.symbols().end()) end = std::min(end, next->address);
-    if (end > storage.end) gaps_.push_back({{storage.end, end}, tensor});
+    gap.begin = std::max(gap.begin, covered_end);
+    const DeclaredTensor* next =
+        placed != tensors.end() && address_of(*placed) <= gap.end ? *placed : nullptr;
+    if (next != nullptr) gap.end = address_of(next);
+    if (gap.begin < gap.end) gaps_.push_back({gap, tensor, next});
+  }
+}
+
+const Checker::Gap* Checker::gap_within(AddressRange range) const {
+  const auto gap = std::ranges::upper_bound(gaps_, range.begin, {},
+                                            [](const Gap& gap) { return gap.range.end; });
+  return gap != gaps_.end() && gap->range.overlaps(range) ? &*gap : nullptr;
+}
+
+/// A page of the scratchpad that is all written, and has no padding, can show nothing more.
+void Checker::leave_page_if_sound(uint32_t address) {
+  const AddressRange scratchpad = core_.program.scratchpad();
+  const AddressRange page = Memory::page_of(address);
+  if (!scratchpad.contains(page) || gap_within(page) != nullptr) return;
+  if (written_.find_last_unset_in(page.begin - scratchpad.begin, page.end - scratchpad.begin) < 0) {
+    core_.memory.unwatch(page, Memory::Watcher::checker);
   }
 }
 
@@ -86,15 +124,18 @@ void Checker::check_bounds(const Touch& touch) {
     tensor = tensor_of(core_.program, touch, range.begin);
     if (tensor == nullptr || range.empty() || storage_range(*tensor).contains(range)) return;
   } else {
-    const auto gap = std::ranges::upper_bound(gaps_, range.begin, {}, [](const Gap& gap) { return gap.range.end; });
-    if (gap == gaps_.end() || !gap->range.overlaps(range)) return;
-    tensor = gap->tensor;
+    const Gap* gap = gap_within(range);
+    if (gap == nullptr) return;
+    const bool is_nearer_next = gap->next != nullptr && int64_t{gap->range.end} - range.end <
+                                                            int64_t{range.begin} - gap->range.begin;
+    tensor = is_nearer_next ? gap->next : gap->previous;
   }
   if (!is_new(Kind::outside_tensor)) return;
   const AddressRange storage = storage_range(*tensor);
   report(Kind::outside_tensor,
-         fmt::format("this {} outside {}: bytes {} to {} of a tensor that has {}", verb_of(touch), tensor->name,
-                     int64_t{range.begin} - storage.begin, int64_t{range.end} - storage.begin - 1, storage.bytes()));
+         fmt::format("this {} outside {}: bytes {} to {} of a tensor that has {}", verb_of(touch),
+                     tensor->name, int64_t{range.begin} - storage.begin,
+                     int64_t{range.end} - storage.begin - 1, storage.bytes()));
 }
 
 template <typename Visit>
@@ -110,16 +151,19 @@ void Checker::for_each_scratchpad_run(const Touch& touch, Visit visit) const {
 }
 
 void Checker::check_written(const Touch& touch) {
-  if (!is_new(Kind::unwritten_read)) return;
   for_each_scratchpad_run(touch, [&](unsigned first, unsigned end) {
     const int offset = written_.find_first_unset_in(first, end);
     if (offset < 0) return false;
+    if (!is_new(Kind::unwritten_read)) return true;
     const uint32_t address = core_.program.scratchpad().begin + offset;
     const DeclaredTensor* tensor = tensor_of(core_.program, touch, address);
-    report(Kind::unwritten_read,
-           fmt::format("this reads scratchpad bytes that nothing wrote, the first at {}",
-                       tensor == nullptr ? fmt::format("{:#010x}", address)
-                                         : fmt::format("byte {} of {}", int64_t{address} - tensor->descriptor.address, tensor->name)));
+    report(
+        Kind::unwritten_read,
+        fmt::format("this reads scratchpad bytes that nothing wrote, the first at {}",
+                    tensor == nullptr ? fmt::format("{:#010x}", address)
+                                      : fmt::format("byte {} of {}",
+                                                    int64_t{address} - tensor->descriptor.address,
+                                                    tensor->name)));
     return true;
   });
 }
@@ -135,7 +179,9 @@ void Checker::before(std::span<const Touch> touches) {
   for (const Touch& touch : touches) {
     check_bounds(touch);
     if (touch.direction == Direction::read) check_written(touch);
-    if (touch.direction == Direction::write && touch.operand == nullptr) mark_written(touch);
+    if (touch.operand != nullptr) continue;
+    if (touch.direction == Direction::write) mark_written(touch);
+    leave_page_if_sound(range_of(touch).begin);
   }
 }
 
@@ -145,8 +191,9 @@ void Checker::after(std::span<const Touch> touches, const Work& work) {
   }
   const auto* mac = std::get_if<MacWork>(&work);
   if (mac != nullptr && mac->overflowed_sums != 0 && is_new(Kind::overflow)) {
-    report(Kind::overflow, fmt::format("{} of the sums in {} overflow the 32-bit accumulator, and wrap",
-                                       mac->overflowed_sums, to_string(*touches[0].operand)));
+    report(Kind::overflow,
+           fmt::format("{} of the sums in {} overflow the 32-bit accumulator, and wrap",
+                       mac->overflowed_sums, to_string(*touches[0].operand)));
   }
 }
 

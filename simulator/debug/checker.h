@@ -28,10 +28,14 @@ class Checker final : public Observer {
   /// Bytes after a tensor that belong to nothing.
   struct Gap {
     AddressRange range;
-    const DeclaredTensor* tensor;
+    const DeclaredTensor* previous;
+    /// Null unless a tensor starts where the gap ends.
+    const DeclaredTensor* next;
   };
 
   void find_gaps();
+  const Gap* gap_within(AddressRange range) const;
+  void leave_page_if_sound(uint32_t address);
   void check_bounds(const Touch& touch);
   void check_written(const Touch& touch);
   void mark_written(const Touch& touch);

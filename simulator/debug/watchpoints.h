@@ -24,17 +24,22 @@ class Watchpoints final : public Observer {
 
   void add(const Watchpoint& watchpoint) {
     watchpoints_.push_back(watchpoint);
-    core_.memory.withdraw(watchpoint.range, Memory::quick_load | Memory::quick_store);
+    core_.memory.watch(watchpoint.range, Memory::Watcher::debugger);
   }
   void remove(const Watchpoint& watchpoint) {
     const auto found = std::ranges::find(watchpoints_, watchpoint);
-    if (found != watchpoints_.end()) watchpoints_.erase(found);
+    if (found == watchpoints_.end()) return;
+    watchpoints_.erase(found);
+    core_.memory.unwatch(watchpoint.range, Memory::Watcher::debugger);
+    for (const Watchpoint& other : watchpoints_)
+      core_.memory.watch(other.range, Memory::Watcher::debugger);
   }
 
   void before(std::span<const Touch> touches) override {
     for (const Watchpoint& watchpoint : watchpoints_) {
       for (const Touch& touch : touches) {
-        const auto kind = touch.direction == Direction::write ? Watchpoint::Kind::write : Watchpoint::Kind::read;
+        const auto kind =
+            touch.direction == Direction::write ? Watchpoint::Kind::write : Watchpoint::Kind::read;
         if ((watchpoint.kind == kind || watchpoint.kind == Watchpoint::Kind::access) &&
             touch.footprint.overlaps(Footprint(watchpoint.range))) {
           throw Watchpoint(watchpoint);

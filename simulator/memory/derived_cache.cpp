@@ -34,6 +34,10 @@ void DerivedCache::erase(size_t index) {
   entries_.pop_back();
 }
 
+bool DerivedCache::derives_from(AddressRange range) const {
+  return std::ranges::any_of(ranges_, [&](AddressRange source) { return source.overlaps(range); });
+}
+
 void DerivedCache::invalidate(AddressRange written) {
   for (size_t index = ranges_.size(); index-- > 0;) {
     if (ranges_[index].overlaps(written)) erase(index);

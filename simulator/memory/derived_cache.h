@@ -33,6 +33,7 @@ class DerivedCache {
     return derived;
   }
 
+  bool derives_from(AddressRange range) const;
   void invalidate(AddressRange written);
   void clear();
 

@@ -9,6 +9,21 @@ namespace {
 
 constexpr size_t huge_page_bytes = size_t{2} << 20;
 
+// A page's byte holds its quick bits, then its watchers, then its quick bits when it has none.
+constexpr uint8_t quick_bits = Memory::quick_load | Memory::quick_store;
+constexpr unsigned unwatched_shift = 5;
+
+constexpr uint8_t bit_of(Memory::Watcher watcher) { return static_cast<uint8_t>(watcher); }
+constexpr uint8_t unwatched_page(uint8_t quick) { return quick << unwatched_shift | quick; }
+
+uint8_t with_quick_bits(uint8_t page) {
+  using enum Memory::Watcher;
+  uint8_t quick = page >> unwatched_shift;
+  if ((page & bit_of(cache)) != 0) quick &= Memory::quick_load;
+  if ((page & (bit_of(checker) | bit_of(debugger))) != 0) quick = 0;
+  return (page & ~quick_bits) | quick;
+}
+
 /// Sorts the ranges and joins those that touch, so that a legal access lies within one.
 void merge(std::vector<AddressRange>& ranges) {
   std::ranges::sort(ranges, {}, &AddressRange::begin);
@@ -50,7 +65,7 @@ Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(2 * page_
   bytes_ = map_zeros(map_.readable.back().end - first_address_, huge_page_bytes);
 
   for (const AddressRange range : map_.readable) {
-    std::ranges::fill(pages_of(range), quick_load);
+    std::ranges::fill(pages_of(range), unwatched_page(quick_load));
     // Large tensors would otherwise spend longer in page faults than in their kernels. The last
     // range is the stack, of which most programs touch one page.
     if (range.bytes() >= huge_page_bytes / 4 && range != map_.readable.back()) {
@@ -60,10 +75,10 @@ Memory::Memory(MemoryMap map) : map_(std::move(map)), pages_(map_zeros(2 * page_
     }
   }
   for (const AddressRange range : map_.writable) {
-    std::ranges::fill(pages_of(range), quick_load | quick_store);
+    std::ranges::fill(pages_of(range), unwatched_page(quick_load | quick_store));
   }
-  withdraw(map_.code, quick_store);
-  cache_.on_insert = [this](AddressRange source) { withdraw(source, quick_store); };
+  for (uint8_t& page : pages_of(map_.code)) page &= unwatched_page(quick_load);
+  cache_.on_insert = [this](AddressRange source) { watch(source, Watcher::cache); };
 }
 
 std::span<uint8_t> Memory::pages_of(AddressRange range) {
@@ -72,9 +87,21 @@ std::span<uint8_t> Memory::pages_of(AddressRange range) {
   return {pages + range.begin / abi::page_bytes, pages + divide_up(range.end, abi::page_bytes)};
 }
 
-void Memory::withdraw(AddressRange range, uint8_t quick_bits) {
-  for (uint8_t& page : pages_of(range)) page &= ~quick_bits;
+void Memory::watch(AddressRange range, Watcher watcher) {
+  for (uint8_t& page : pages_of(range)) page = with_quick_bits(page | bit_of(watcher));
   revoke_grants();
+}
+
+void Memory::unwatch(AddressRange range, Watcher watcher) {
+  for (uint8_t& page : pages_of(range)) page = with_quick_bits(page & ~bit_of(watcher));
+}
+
+void Memory::note_store(AddressRange range) {
+  note_write(range);
+  const AddressRange page = page_of(range.begin);
+  if ((pages_of(page)[0] & bit_of(Watcher::cache)) != 0 && !cache_.derives_from(page)) {
+    unwatch(page, Watcher::cache);
+  }
 }
 
 void Memory::grant(uint32_t address, uint8_t quick_bit) {

@@ -37,6 +37,9 @@ class Memory {
   static constexpr uint8_t quick_load = 1;
   static constexpr uint8_t quick_store = 2;
 
+  /// Who wants the core to see the accesses to a page. The cache minds only stores.
+  enum class Watcher : uint8_t { cache = 4, checker = 8, debugger = 16 };
+
   /// The pages that are not all zero, by address.
   using Contents = std::vector<std::pair<uint32_t, Bytes>>;
 
@@ -59,6 +62,8 @@ class Memory {
     return {host(range.begin), range.bytes()};
   }
   void note_write(AddressRange range) { cache_.invalidate(range); }
+  /// The same for a store of the core's, which may make the next one to its page quick again.
+  void note_store(AddressRange range);
 
   ByteSpan read(uint32_t address, uint32_t bytes) const {
     return span(check(address, int64_t{address} + bytes, Direction::read));
@@ -70,8 +75,13 @@ class Memory {
   /// For the interpreter: a byte for each page, and the host address of the guest's address 0.
   const uint8_t* pages() const { return static_cast<const uint8_t*>(pages_.base()); }
   uintptr_t origin() const { return reinterpret_cast<uintptr_t>(first_byte()) - first_address_; }
-  /// Clears these bits on the range's pages, so that the core sees each such access to them.
-  void withdraw(AddressRange range, uint8_t quick_bits);
+  /// Makes scalar accesses to the range's pages take the slow way, until all who watch have left.
+  void watch(AddressRange range, Watcher watcher);
+  void unwatch(AddressRange range, Watcher watcher);
+  static AddressRange page_of(uint32_t address) {
+    const uint32_t begin = address - address % abi::page_bytes;
+    return {begin, begin + abi::page_bytes};
+  }
 
   /// Stands in for `pages()` while units are busy. It has only the bits that were granted since,
   /// for pages on which the core's accesses were found to conflict with nothing in flight.

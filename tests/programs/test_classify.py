@@ -19,6 +19,7 @@ NETWORK = train.Network(
 
 
 def assert_equals_numpy(run, images):
+    images = images.reshape(-1, 28, 28)
     scores = NETWORK.scores(images)
     assert_array_equal(run["features"], NETWORK.hidden(images), strict=True)
     assert_array_equal(run["scores"], scores, strict=True)
@@ -44,7 +45,14 @@ def test_all_test_images(lacuna):
 
 @pytest.mark.parametrize(
     "images",
-    [IMAGES[:0], IMAGES[:1], IMAGES[:33].reshape(33, 784).astype(float), IMAGES[::-1, :, :, None]],
+    [
+        IMAGES[:0],
+        IMAGES[:1],
+        IMAGES[0],
+        IMAGES[0].ravel(),
+        IMAGES[:33].reshape(33, 784).astype(float),
+        IMAGES[::-1, :, :, None],
+    ],
     ids=lambda images: str(images.shape),
 )
 def test_images_in_any_shape_without_labels(lacuna, images):

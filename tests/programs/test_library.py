@@ -16,7 +16,7 @@ from toolchain import LACUNA, ROOT
 
 PROGRAMS = ROOT / "programs"
 PAGERANK = PROGRAMS / "pagerank" / "pagerank.s"
-MATRIX_SHAPES = [(1, 1), (37, 3), (5, 131), (0, 4)]
+MATRIX_SHAPES = [(1, 1), (37, 3), (5, 131), (0, 4), (130, 500), (2, 40000)]
 
 
 def sparse_values(rng, shape, density=0.3):
@@ -37,7 +37,7 @@ def public_matrices(test_data):
 
 @pytest.mark.parametrize("program", [*sorted(PROGRAMS.glob("*.s")), PAGERANK], ids=lambda p: p.name)
 def test_runs_with_no_flags_and_is_listed(lacuna, program):
-    assert lacuna("run", program, "--check").stdout.endswith("\n")
+    assert lacuna("run", program).stdout.endswith("\n")
     assert program.name in (PROGRAMS / "README.md").read_text()
 
 

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "assembler/diagnostic.h"
 #include "isa/abi.h"
 #include "isa/error.h"
 #include "isa/host_target.h"
@@ -132,6 +133,26 @@ void add_inspection_flags(CLI::App& command, RunOptions& options) {
       ->excludes(log);
 }
 
+/// For the first word that the parse had no use for.
+std::string explain_unknown_word(const CLI::App& app) {
+  const bool has_command = app.remaining().empty();
+  const CLI::App& scope = has_command ? *app.get_subcommands().at(0) : app;
+  const std::string word = scope.remaining().at(0);
+  Words known;
+  if (!has_command) {
+    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+    const std::string suggestion = suggestion_for(word, {known.begin(), known.end()});
+    return fmt::format("'{}' is not a command{}\nThe commands are {}; see lacuna --help.", word,
+                       suggestion, fmt::join(known, ", "));
+  }
+  for (const CLI::Option* option : scope.get_options()) {
+    if (option->nonpositional()) known.push_back(option->get_name());
+  }
+  return fmt::format(
+      "{0} does not take '{1}'{2}\nSee lacuna {0} --help.", scope.get_name(), word,
+      suggestion_for(llvm::StringRef(word).split('=').first, {known.begin(), known.end()}));
+}
+
 /// The commands' options, which outlive the parse, and the status of the one that ran.
 struct CommandLine {
   CLI::App app{"Assembles, runs and profiles programs for a sparse neural-network accelerator.",
@@ -236,6 +257,9 @@ struct CommandLine {
     add_study_commands();
     try {
       app.parse(argc, argv);
+    } catch (const CLI::ExtrasError&) {
+      fmt::print(stderr, "lacuna: error: {}\n", explain_unknown_word(app));
+      return exit_bad_usage;
     } catch (const CLI::ParseError& error) {
       return app.exit(error) == 0 ? 0 : exit_bad_usage;
     }

@@ -1,6 +1,6 @@
 // `lacuna run`, `profile` and `debug`.
 
-#include <list>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "isa/files.h"
 #include "isa/host_target.h"
@@ -17,24 +17,38 @@
 namespace lacuna::cli {
 namespace {
 
+/// Takes the inputs that come through pipes out of the options, since files are read twice.
+Tensors take_piped_inputs(AssemblyOptions& options) {
+  Tensors piped;
+  for (const auto& [name, path] : options.inputs) {
+    if (is_pipe(path)) piped[name] = read_tensor_file(path);
+  }
+  for (const auto& [name, tensor] : piped) options.inputs.erase(name);
+  return piped;
+}
+
+void check_output_names(const RunOptions& options) {
+  std::vector<std::string> paths = {options.json_file, options.html_file, options.callgrind_file,
+                                    options.trace_file, options.log_file};
+  std::erase(paths, "");
+  for (const auto& [name, path] : options.outputs) {
+    check_tensor_output_name(path);
+    paths.push_back(path);
+  }
+  check_output_files(paths);
+}
+
 /// One run. Whatever can be refused is refused on construction, before the user has waited.
 class Run {
  public:
-  Run(const RunOptions& options, const WorkloadOptions& build)
+  Run(const RunOptions& options, const WorkloadOptions& build, const Tensors& piped)
       : options_(options),
-        workload_(options.files, build),
+        workload_(options.files, build, piped),
         machine_(workload_.program(), build.machine, options.threads) {
     fmt::print(stderr, "{}", workload_.warnings());
-    workload_.load_inputs(machine_);
+    workload_.load_inputs(machine_, piped);
     for (const std::string& name : options.printed) require_printable(workload_, name);
-    for (const auto& [name, path] : options.outputs) {
-      workload_.tensor(name);
-      check_tensor_output_name(path);
-      const OutputFile trial(path);
-    }
-    add_report(options.json_file, to_json);
-    add_report(options.html_file, to_html);
-    add_report(options.callgrind_file, to_callgrind);
+    for (const auto& [name, path] : options.outputs) workload_.tensor(name);
     if (!options.trace_file.empty()) {
       machine_.core().pipeline.add_listener(trace_.emplace(options.trace_file, machine_.program()));
     }
@@ -43,23 +57,23 @@ class Run {
   }
 
   int execute() {
-    int status = simulate();
-    if (machine_.exit_code()) save_results();
+    const int status = simulate();
+    if (machine_.exit_code()) save_tensors();
+    print_values();
     report(status);
-    return status;
+    return has_failed_ && machine_.exit_code() ? exit_bad_input : status;
   }
 
  private:
-  struct Report {
-    OutputFile file;
-    std::string (*render)(const Profile&);
-
-    Report(const std::string& path, std::string (*render)(const Profile&))
-        : file(path), render(render) {}
-  };
-
-  void add_report(const std::string& path, std::string (*render)(const Profile&)) {
-    if (!path.empty()) reports_.emplace_back(path, render);
+  /// A run may have taken hours, so one result that cannot be had does not cost the others.
+  void attempt(std::string_view context, llvm::function_ref<void()> deliver) {
+    try {
+      deliver();
+    } catch (const Error& error) {
+      std::fflush(stdout);
+      fmt::print(stderr, "lacuna: error: {}{}\n", context, error.what());
+      has_failed_ = true;
+    }
   }
 
   int simulate() {
@@ -98,47 +112,64 @@ class Run {
     return exit_interrupted;
   }
 
-  void save_results() const {
+  void save_tensors() {
     for (const auto& [name, path] : options_.outputs) {
       const DeclaredTensor& tensor = workload_.tensor(name);
-      write_tensor_file(path, tensor.descriptor, tensor.format, machine_.storage(tensor));
+      attempt(fmt::format("--out {}: ", name), [&] {
+        write_tensor_file(path, tensor.descriptor, tensor.format, machine_.storage(tensor));
+      });
     }
-    for (const std::string& name : options_.printed)
-      fmt::print("{}", value_text(workload_, machine_, name));
+  }
+
+  void print_values() {
+    for (const std::string& name : options_.printed) {
+      attempt(fmt::format("--print {}: ", name),
+              [&] { fmt::print("{}", value_text(workload_, machine_, name)); });
+    }
   }
 
   void report(int status) {
     const Core& core = machine_.core();
-    if (trace_) trace_->finish(std::max(core.registers.cycle, core.pipeline.idle_cycle()));
-    if (log_) log_->finish();
-    const bool prints_profile = options_.print_profile || was_interrupted_;
-    if (prints_profile || !reports_.empty()) {
-      const Profile profile = machine_.profile(status);
-      for (Report& report : reports_) report.file.write(report.render(profile));
-      for (Report& report : reports_) report.file.commit();
-      if (options_.print_profile) fmt::print("{}", to_text(profile, wants_colour()));
-      // For `run`, standard output is the program's alone.
-      if (prints_profile && !options_.print_profile)
-        fmt::print(stderr, "{}", to_text(profile, false));
-    }
+    if (trace_)
+      attempt("",
+              [&] { trace_->finish(std::max(core.registers.cycle, core.pipeline.idle_cycle())); });
+    if (log_) attempt("", [&] { log_->finish(); });
+
+    std::optional<Profile> built;
+    const auto profile = [&]() -> const Profile& {
+      return built ? *built : built.emplace(machine_.profile(status));
+    };
+    const auto save = [&](const std::string& path, std::string (*render)(const Profile&)) {
+      if (!path.empty()) attempt("", [&] { write_file(path, render(profile())); });
+    };
+    save(options_.json_file, to_json);
+    save(options_.html_file, to_html);
+    save(options_.callgrind_file, to_callgrind);
+
+    if (options_.print_profile) return fmt::print("{}", to_text(profile(), wants_colour()));
+    // For `run`, standard output is the program's alone.
     std::fflush(stdout);
-    if (!prints_profile && machine_.exit_code()) fmt::print(stderr, "{}", machine_.summary());
+    if (was_interrupted_) fmt::print(stderr, "{}", to_text(profile(), false));
+    if (machine_.exit_code()) fmt::print(stderr, "{}", machine_.summary());
   }
 
   const RunOptions& options_;
   Workload workload_;
   Machine machine_;
-  std::list<Report> reports_;
   std::optional<PerfettoTrace> trace_;
   std::optional<CommitLog> log_;
   bool was_interrupted_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace
 
 int run_command(const RunOptions& options) {
   if (!options.host_target.empty()) use_host_target(options.host_target);
-  return Run(options, workload_options(options)).execute();
+  check_output_names(options);
+  WorkloadOptions build = workload_options(options);
+  const Tensors piped = take_piped_inputs(build.assembly);
+  return Run(options, build, piped).execute();
 }
 
 }  // namespace lacuna::cli

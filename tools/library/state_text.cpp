@@ -29,9 +29,11 @@ std::string elements_text(const Core& core, Descriptor view) {
   if (view.is_packed()) {
     if (view.has(Descriptor::transposed)) std::swap(view.shape[0], view.shape[1]);
     view.flags &= ~Descriptor::transposed;
-    const Format format = decode_format(view.format, core.memory.read(view.format_address, view.format_bytes));
+    const Format format =
+        decode_format(view.format, core.memory.read(view.format_address, view.format_bytes));
     const auto bytes = static_cast<int64_t>(std::min<uint64_t>(view.storage_bytes(), UINT32_MAX));
-    const AddressRange range = core.memory.check(view.address, view.address + bytes, Direction::read);
+    const AddressRange range =
+        core.memory.check(view.address, view.address + bytes, Direction::read);
     return to_text(read_storage(view, format, core.memory.span(range)));
   }
   ResolvedTensor resolved;
@@ -59,15 +61,17 @@ std::string queue_text(const Core& core) {
                                                         : "done";
     const uint32_t address = core.program.address_of(times.instruction);
     const SourceLocation location = core.program.location_of(address);
-    text += fmt::format("  {:<17} {:<6} cycles {} to {}  {}:{}  {}\n", state, name_of(times.unit), times.start,
-                        times.finish, location.file, location.line, core.program.disassemble(address));
+    text += fmt::format("  {:<17} {:<6} cycles {} to {}  {}:{}  {}\n", state, name_of(times.unit),
+                        times.start, times.finish, location.file, location.line,
+                        core.program.disassemble(address));
   }
   return text;
 }
 
 std::string tensors_text(const Core& core) {
   std::string text;
-  for (const DeclaredTensor& tensor : core.program.tensors()) text += describe(core, tensor.descriptor) + "\n";
+  for (const DeclaredTensor& tensor : core.program.tensors())
+    text += describe(core, tensor.descriptor) + "\n";
   return text;
 }
 
@@ -93,17 +97,20 @@ std::string value_text(const Workload& workload, const Machine& machine, const s
     return equation(name, std::to_string(static_cast<int32_t>(core.registers.x[*number])));
   }
   if (const auto number = find_tensor_register(name)) {
+    if (!core.tensors.contents()[*number]) return equation(name, "empty");
     const Descriptor& view = core.tensors.get(*number);
     return fmt::format("{} = {}\n{}\n", name, describe(core, view), elements_text(core, view));
   }
   return equation(name, to_text(read_tensor(machine, workload.tensor(name))));
 }
 
-std::string monitor_text(const Workload& workload, const Machine& machine, std::string_view command) {
+std::string monitor_text(const Workload& workload, const Machine& machine,
+                         std::string_view command) {
   const auto [verb, argument] = llvm::getToken(command);
   const Core& core = machine.core();
   try {
-    if (verb == "print" || verb == "tensor") return value_text(workload, machine, argument.trim().str());
+    if (verb == "print" || verb == "tensor")
+      return value_text(workload, machine, argument.trim().str());
     if (verb == "tensors") return tensors_text(core);
     if (verb == "registers") return registers_text(core);
     if (verb == "queue") return queue_text(core);

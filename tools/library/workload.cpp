@@ -43,6 +43,8 @@ Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions&
     : shapes_(shapes_of(given)) {
   if (files.empty()) fail("there is no program to run");
   for (const std::string& file : files) {
+    if (is_tensor_file_name(file))
+      fail("'{0}' is a tensor, not a program; give it to one with --in NAME={0}", file);
     if (files.size() > 1 && (is_model(file) || is_linked_program(file))) {
       fail("'{}' is a whole program, and cannot be linked with other files", file);
     }

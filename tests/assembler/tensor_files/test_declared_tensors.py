@@ -55,6 +55,21 @@ def test_flatten_merges_the_last_axes(files, lacuna, rng, layout):
     assert "[5, 3, 4]" in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("preamble", "length", "shape", "expected"),
+    [
+        ("", "3 * 4", (3, 4), (1, 12)),
+        (".equ K, 12", "K", (2, 3, 2), (1, 12)),
+        (".default K, 12", "K", (3, 4), (3, 4)),
+        ("", "K", (12,), (1, 12)),
+    ],
+)
+def test_flatten_takes_a_single_row(lacuna, preamble, length, shape, expected):
+    source = f"{preamble}\n.tensor t, u8[N, {length}], flatten{HALT}"
+    run = lacuna.run(source, inputs={"t": np.arange(12).reshape(shape)}, outputs="t")
+    assert_array_equal(run["t"], np.arange(12).reshape(expected))
+
+
 def test_a_value_that_nm_would_drop_is_placed_in_its_tile(lacuna):
     matrix = np.zeros((5, 4))
     matrix[4] = 1

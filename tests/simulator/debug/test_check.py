@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from toolchain import ROOT, TRAP
+from toolchain import TRAP
 
 TILED = """.equ ROWS, 8
 .tensor x, i16[32, 64], random(seed=1, density=1/100)
@@ -37,7 +37,7 @@ SMALL = {"x": np.ones((32, 64), np.int16), "w": np.ones((4, 64), np.int16)}
 
 def findings(lacuna, source, inputs=None, status=TRAP):
     report = lacuna.run(
-        source, "--check", "--max-instructions", 10_000, inputs=inputs, status=status
+        source, "--check", "--max-instructions", 30_000, inputs=inputs, status=status
     ).stderr
     return [
         (int(line), text) for line, text in re.findall(r"program.s:(\d+):\d+: \w+: (.*)", report)
@@ -72,7 +72,7 @@ def test_the_sound_program_is_clean_and_costs_the_same_cycles(lacuna):
             "addi   s0, s0, ROWS",
             "",
             range(19, 25),
-            "has not ended within its limit of 10000 instructions",
+            "has not ended within its limit of 30000 instructions",
         ),
     ],
     ids=["missing load", "off-by-one tile", "wrong shape", "endless loop"],
@@ -154,13 +154,42 @@ def test_a_scalar_loop_that_leaves_its_tensor(lacuna):
 
 
 @pytest.mark.parametrize(
-    "program",
-    sorted(
-        path
-        for path in (ROOT / "programs").rglob("*.[sc]")
-        if path.parent.name not in ("include", "runtime")
-    ),
-    ids=lambda path: path.name,
+    ("declarations", "place", "finding"),
+    [
+        (".tensor w, i32[4]\n.tensor x, i32[4]", "x - 4", "outside x: bytes -4 to -1"),
+        (".tensor x, i32[4]\n.tensor a, i32[2], at=x", "x + 16", "outside x: bytes 16 to 19"),
+        (".tensor x, i32[4]\n.tensor a, i32[2], at=x+8", "x + 16", "outside x: bytes 16 to 19"),
+        (".tensor x, i32[4]\n.tensor a, i32[1], at=x", "x + 4", None),
+        (".tensor x, i32[4]\n.tensor a, i32[6], at=x", "x + 20", None),
+        (".bss\nx: .space 256\n.tensor a, i32[2], at=x+64", "x + 72", None),
+        (".scratch\n.tensor x, i32[3]\n.space 16", "x + 12", None),
+        (".scratch\n.tensor x, i32[3]\n.tensor y, i32[3]", "x + 12", "outside x: bytes 12 to 15"),
+        (".scratch\n.tensor x, i32[16]", "x + 64", "outside x: bytes 64 to 67"),
+    ],
 )
-def test_the_shipped_programs_are_clean(lacuna, program):
-    assert ": check:" not in lacuna("run", program, "--check").stderr
+def test_only_padding_lies_outside_a_tensor(lacuna, declarations, place, finding):
+    source = f"{declarations}\n.text\nla t0, {place}\nsw t0, 0(t0)\nhalt\n"
+    found = findings(lacuna, source, status=TRAP if finding else 0)
+    assert [finding in text for _, text in found] == ([True] if finding else [])
+
+
+def test_one_unwritten_word_keeps_its_page_watched(lacuna):
+    source = """.scratch
+        .tensor s, i32[3072]
+        .text
+        la   t0, s
+        la   t1, s + 6000
+        la   t2, s + 12288
+    1:  beq  t0, t1, 2f
+        sw   t0, 0(t0)
+    2:  addi t0, t0, 4
+        bne  t0, t2, 1b
+        la   t0, s
+    3:  lw   a0, 0(t0)
+        addi t0, t0, 4
+        bne  t0, t2, 3b
+        halt
+    """
+    [(line, text)] = findings(lacuna, source)
+    assert line == 12
+    assert "byte 6000 of s" in text

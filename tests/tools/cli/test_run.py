@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from toolchain import BAD_INPUT, BAD_USAGE, LACUNA
+from toolchain import BAD_INPUT, BAD_USAGE, LACUNA, TRAP
 
 DOUBLE = """
 .tensor x, i16[N, 3]
@@ -76,6 +76,10 @@ def test_bad_usage(lacuna, arguments):
         (["--out", "x=x.txt"], "x.txt"),
         (["--html", "missing/a.html"], "cannot write 'missing/a.html'"),
         (["--host-target", "vax"], "no target 'vax'"),
+        (["--html", "."], "cannot write '.'"),
+        (["--html", "./profile.json"], "named for two outputs"),
+        (["--out", "x=x.npy", "--out", "x=x.npy"], "named for two outputs"),
+        (["x.npy"], "--in NAME=x.npy"),
     ],
 )
 def test_a_mistake_in_the_flags_is_found_before_the_run(lacuna, flags, message):
@@ -98,6 +102,67 @@ def test_a_failed_write_leaves_the_old_file(lacuna, flag):
     assert "cannot write 'old.npy'" in done.stderr
     assert old.read_text() == "old"
     assert sorted(os.listdir(lacuna.folder)) == ["a.elf", "a.s", "old.npy"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["profil", "a.s"], "did you mean 'profile'?"),
+        (["a.s"], "The commands are run, "),
+        (["run", "a.s", "--chek"], "did you mean '--check'?"),
+        (["inspect", "a.npy", "b.npy"], "inspect does not take 'b.npy'"),
+    ],
+)
+def test_an_unknown_word(lacuna, arguments, message):
+    assert message in lacuna(*arguments, status=BAD_USAGE).stderr
+
+
+@pytest.mark.parametrize("path", ["90%/50% y.npy", "y" * 251 + ".npy"], ids=["percent", "long"])
+def test_any_legal_path_can_be_written(lacuna, path):
+    (lacuna.folder / "90%").mkdir()
+    lacuna.run(DOUBLE, "--out", f"y={path}", inputs={"x": X})
+    np.testing.assert_array_equal(np.load(lacuna.folder / path), 2 * X)
+
+
+def test_a_report_on_standard_output_adds_to_its_file(lacuna):
+    log = lacuna.write("log", "earlier\n")
+    flags = ["--print", "a7", "--json", "/dev/stdout"]
+    with log.open("a") as stdout:
+        subprocess.run(
+            [LACUNA, "run", lacuna.write("a.s", "halt\n"), *flags], stdout=stdout, check=True
+        )
+    assert log.read_text().startswith("earlier\na7 = 93\n{")
+
+
+def test_an_input_from_a_pipe(lacuna):
+    np.save(lacuna.folder / "x.npy", X)
+
+    def piped(*arguments):
+        command = [LACUNA, *arguments, lacuna.write("a.s", DOUBLE), "--in", "x=/dev/stdin"]
+        return subprocess.run(
+            command,
+            input=(lacuna.folder / "x.npy").read_bytes(),
+            capture_output=True,
+            cwd=lacuna.folder,
+        )
+
+    assert piped("run", "--print", "y").stdout == b"y =\n[[ 2  4  6]\n [ 8 10 12]]\n"
+    assert b"it is a pipe" in piped("as", "-o", "a.elf").stderr
+
+
+def test_one_result_that_cannot_be_had_leaves_the_others(lacuna):
+    source = ".tensor x, u8[16], csc\n.tensor y, u8[16], at=x\ntload m0, y\nli t0, 7\nvfill m0, t0\nhalt\n"
+    run = lacuna.run(source, "--print", "m9", outputs="xy", status=BAD_INPUT)
+    assert "--out x: damaged image" in run.stderr
+    assert run.stdout == "m9 = empty\n"
+    assert run.profile["exit_code"] == 0
+    np.testing.assert_array_equal(np.load(lacuna.folder / "out_y.npy"), np.full(16, 7))
+
+
+def test_print_shows_what_a_trap_found(lacuna):
+    assert (
+        lacuna.run("li a0, 5\nlw a0, 0(zero)\n", "--print", "a0", status=TRAP).stdout == "a0 = 5\n"
+    )
 
 
 def test_ctrl_c_says_where_the_program_was(lacuna):
