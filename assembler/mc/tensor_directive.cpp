@@ -98,7 +98,7 @@ class Declaration {
   std::optional<uint64_t> settled_row_length() const {
     if (syntax_.dimensions.empty()) return std::nullopt;
     const std::string_view text = syntax_.dimensions.back();
-    const bool is_open = is_bare_symbol(text)
+    const bool is_open = is_symbol_name(text)
                              ? !directive_.definitions.is_settled(text)
                              : find_undefined(*expressions_.expression_of(text)) != nullptr;
     if (is_open) return std::nullopt;

@@ -72,7 +72,7 @@ Machine::Machine(std::shared_ptr<const Program> program, const MachineConfig& co
                  unsigned host_threads)
     : program_(std::move(program)), config_(config), core_(*program_, config, host_threads) {
   if (program_->scratchpad().bytes() > config.scratchpad.bytes) {
-    fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}; use smaller tiles, or a larger machine",
+    fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}",
          program_->scratchpad().bytes(), config.scratchpad.bytes);
   }
 }
