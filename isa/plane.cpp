@@ -105,15 +105,26 @@ void shuffle_colours(Grid<T> pixels, Grid<T> planes, int64_t count) {
 }
 
 template <typename T>
+void copy_rows(Grid<T> to, Grid<T> from, int64_t rows, size_t bytes) {
+  // A tile's short rows share one mask, and a full vector would straddle cache lines for nothing.
+  const hn::CappedTag<uint8_t, 32> d;
+  if (HWY_TARGET == HWY_AVX3_DL && bytes <= hn::Lanes(d)) {
+    for (int64_t row = 0; row < rows; ++row) {
+      store_lanes(load_lanes(d, from.at(row, 0), bytes), to.at(row, 0), bytes);
+    }
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row) copy_bytes(to.at(row, 0), from.at(row, 0), bytes);
+}
+
+template <typename T>
 void copy_grid(Grid<T> to, Grid<T> from, int64_t rows, int64_t columns) {
   constexpr int64_t size = sizeof(T);
   const auto holds_pixels = [](Grid<T> grid) {
     return grid.row_bytes == 3 * size && std::bit_cast<uintptr_t>(grid.data) % size == 0;
   };
   if (to.column_bytes == size && from.column_bytes == size) {
-    for (int64_t row = 0; row < rows; ++row) {
-      copy_bytes(to.at(row, 0), from.at(row, 0), columns * size);
-    }
+    copy_rows(to, from, rows, columns * size);
   } else if (to.column_bytes == size && from.column_bytes == 0) {
     const hn::ScalableTag<T> d;
     for (int64_t row = 0; row < rows; ++row) {

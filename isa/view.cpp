@@ -9,6 +9,14 @@ namespace lacuna {
 
 void copy_elements(const View& destination, const View& source) {
   if (destination.shape.elements() == 0) return;
+  // Tiles of a matrix are many and small, and their loops need no planning.
+  if (const Shape& shape = destination.shape;
+      shape.rank == 2 && shape[1] >= 16 && destination.strides[1] == 1 && source.strides[1] == 1 &&
+      (destination.strides[0] != int64_t{shape[1]} || source.strides[0] != int64_t{shape[1]})) {
+    return copy_plane(destination.type,
+                      {destination.data, destination.first_bit, destination.strides[0]},
+                      {source.data, source.first_bit, source.strides[0]}, shape[0], shape[1]);
+  }
   LoopNest<2> nest(destination.shape, {destination.strides, source.strides});
   auto& rows = nest.rows();
   const auto& columns = nest.columns();

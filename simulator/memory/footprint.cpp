@@ -81,6 +81,7 @@ Footprint::Footprint(const Descriptor& dense)
 }
 
 uint64_t Footprint::runs() const {
+  if (axis_count_ <= 1) return axis_count_ == 0 ? 1 : axes_[0].length;
   Shape lengths;
   for (unsigned index = 0; index < axis_count_; ++index) lengths.push_back(axes_[index].length);
   return lengths.elements();

@@ -24,7 +24,9 @@ DmaWork copy(UnitContext& /*context*/, const Operand& destination, const Operand
     return {.expanded_elements = source.shape().elements()};
   }
   copy_elements(destination.view(),
-                broadcast(broadcastable_view(source, destination), destination.shape()));
+                source.shape() == destination.shape()
+                    ? source.view()
+                    : broadcast(broadcastable_view(source, destination), destination.shape()));
   return {};
 }
 

@@ -62,7 +62,7 @@ def product_check(x, w):
     return check
 
 
-def product_timer(bench, kind, sizes, repeats, *flags, formats=("dense", "dense"), threads=1):
+def product_timer(bench, kind, sizes, repeats, formats=("dense", "dense"), threads=1):
     *batches, positions, kernels, depth = sizes
     x = values(kind, (*batches, positions, depth), 0.3 if formats[0] == "csc" else 1, seed=1)
     w = values(kind, (*batches, kernels, depth), 0.3 if formats[1] == "csc" else 1)
@@ -71,7 +71,7 @@ def product_timer(bench, kind, sizes, repeats, *flags, formats=("dense", "dense"
         dropped = np.random.default_rng(3).random(groups.shape).argsort(axis=1)[:, :2]
         np.put_along_axis(groups, dropped, 0, axis=1)
     source = declare(kind, x, w, (*batches, positions, kernels), *formats)
-    return timer(bench, source, x, w, product_check(x, w), repeats, *flags, threads=threads)
+    return timer(bench, source, x, w, product_check(x, w), repeats, threads=threads)
 
 
 def product(bench, kind, sizes, repeats, formats=("dense", "dense")):
@@ -168,9 +168,11 @@ def two_threads(bench, kind, repeats):
     return race(*(product_timer(bench, kind, (1024,) * 3, repeats, threads=n) for n in (2, 1)))
 
 
-def checked(bench, kind):
-    runs = (product_timer(bench, kind, (1024,) * 3, 10, *flags) for flags in (["--check"], []))
-    return race(*runs)
+def checked(bench, kind, largest):
+    rng = np.random.default_rng(1)
+    x, w = rng.integers(-largest, largest, (2, 1024, 1024)).astype(DTYPES[kind])
+    run = partial(timer, bench, declare(kind, x, w, x.shape), x, w, product_check(x, w), 10)
+    return race(run("--check"), run())
 
 
 # What each is, its side, channels, kernels, taps, stride and groups, the repeats, and the target.
@@ -228,8 +230,9 @@ def rows(bench):
             yield row(f"{work}, times a vector", "SciPy", 1, sparse, *matrix, 1, 300)
     for kind, repeats in (("i8", 30), ("f32", 10)):
         yield row(f"{kind} 1024^3 on two threads", "one thread", 1.7, two_threads, kind, repeats)
-    for kind in ("i8", "i16"):
-        yield row(f"{kind} 1024^3 under --check", "without it", 1 / 3, checked, kind)
+    for kind, largest in (("i8", 128), ("i16", 1000), ("i16", 4000)):
+        work = f"{kind} 1024^3, values up to {largest}, under --check"
+        yield row(work, "without it", 1 / 3, checked, kind, largest)
     for kind, sizes, repeats in UNTUNED_PRODUCTS:
         peer = "oneDNN f32" if kind.startswith("f") else "oneDNN int8"
         yield row(

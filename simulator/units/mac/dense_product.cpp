@@ -4,6 +4,8 @@
 // Integers keep their zero points, zx and zw, through the kernel, and the sums are put right by
 //   sum (x - zx)(w - zw) = sum x w - zx sum (w - zw) - zw sum x,
 // whose second term is an offset for each kernel, and whose third is one for each position.
+#include <bit>
+
 #include "simulator/units/mac/panel_kernel.h"
 #include "simulator/units/mac/products.h"
 
@@ -50,7 +52,7 @@ class DenseProduct {
     }
     x_zero_ = encoded_zero(x_.type, x_.zero, x_encoding_);
     w_zero_ = encoded_zero(weights.type(), weights.zero(), w_encoding_);
-    word_elements_ = word_bytes / element_bytes_of(x_encoding_);
+    word_elements_ = word_bytes >> std::countr_zero(element_bytes_of(x_encoding_));
   }
 
   void run() {
@@ -168,8 +170,9 @@ class DenseProduct {
     const uint64_t steps = (part.positions.size() + 4) * packed_bytes(part) / 64;
     share(part, &Part::positions, steps, [&](const Part& piece) {
       Stage stage;
-      const size_t chunks = divide_up(words(part.depth), chunk_words);
-      const size_t depth_words = chunks == 1 ? words(part.depth) : words(part.depth) / chunks + 1;
+      size_t depth_words = words(part.depth);
+      if (depth_words > chunk_words)
+        depth_words = divide_up(depth_words, divide_up(depth_words, chunk_words));
       for (size_t product = piece.products.begin; product < piece.products.end; ++product) {
         for_each_piece(piece.positions, block_rows(piece, depth_words), [&](Span positions) {
           for_each_piece(part.depth, depth_words * word_elements_, [&](Span depth) {

@@ -5,6 +5,7 @@ namespace {
 
 /// The stride of the axes in [first, last) seen as one, if they have one. A single element's is 1.
 std::optional<int64_t> joint_stride(const View& view, unsigned first, unsigned last) {
+  if (last == first + 1) return view.shape[first] == 1 ? 1 : view.strides[first];
   int64_t stride = 1;
   int64_t length = 1;
   for (unsigned axis = last; axis-- > first; length *= view.shape[axis]) {

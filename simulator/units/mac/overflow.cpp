@@ -1,9 +1,10 @@
-// Finds the sums that leave i32. Bounds of growing cost clear nearly all of them, from the types
-// alone and then by the Cauchy-Schwarz inequality, and only the rest are summed again in 64 bits.
+// Finds the sums that leave i32, by steps of growing cost. Bounds from the types, and then by the
+// Cauchy-Schwarz inequality, clear most jobs whole. A product of coarsened operands settles nearly
+// every sum of the others, and only the rest are summed again in 64 bits.
 #include <cmath>
 
 #include "simulator/units/mac/accounts.h"
-#include "simulator/units/mac/staging.h"
+#include "simulator/units/mac/panel_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simulator/units/mac/overflow.cpp"
@@ -14,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lacuna::mac::HWY_NAMESPACE {
 namespace {
 
-constexpr size_t block_rows = 32;
+constexpr size_t block_rows = 4 * tile_rows_multiple;
 constexpr size_t chunk_columns = 1024;
 
 int64_t integer_at(const uint8_t* words, size_t index) {
@@ -33,12 +34,11 @@ double largest_magnitude(const Operand& operand) {
   return std::max(traits.highest - operand.zero(), operand.zero() - traits.lowest);
 }
 
-/// The Euclidean length of each row of a factor, product by product.
-struct Norms {
-  std::vector<float> rows;
+/// The greatest Euclidean length of a factor's rows.
+struct Norm {
   double largest = 0;
 
-  Norms(const Job& job, Factor& factor) : rows(job.products * factor.rows()) {
+  Norm(const Job& job, Factor& factor) {
     Stage stage;
     std::vector<int64_t> squares;
     for (size_t product = 0; product < job.products; ++product) {
@@ -52,18 +52,15 @@ struct Norms {
       } else {
         add_squares(squares.data(), job, product, factor, stage);
       }
-      for (size_t row = 0; row < factor.rows(); ++row) {
-        // Rounded up, so that a product of two is a bound.
-        rows[product * factor.rows() + row] =
-            std::sqrt(static_cast<double>(squares[row])) * 1.000001;
-      }
+      // Rounded up, so that what follows from it is a bound.
+      largest =
+          std::max(largest, std::sqrt(static_cast<double>(std::ranges::max(squares))) * 1.000001);
     }
-    largest = std::ranges::max(rows);
   }
 
   static void add_squares(int64_t* squares, const Job& job, size_t product, Factor& factor,
                           Stage& stage) {
-    for_each_piece({0, factor.rows()}, block_rows, [&](Span block) HWY_ATTR {
+    for_each_piece({0, factor.rows()}, 8, [&](Span block) HWY_ATTR {
       for_each_piece({0, job.depth}, chunk_columns, [&](Span columns) HWY_ATTR {
         const Rows staged = stage(factor.dense(), {product, block, columns}, Encoding::words);
         for (size_t i = 0; i < block.size(); ++i) {
@@ -73,7 +70,44 @@ struct Norms {
     });
   }
 
-  size_t bytes() const { return rows.size() * sizeof(float); }
+  size_t bytes() const { return sizeof largest; }
+};
+
+/// Rounds low bits off both factors: enough that they fit in halves, and that no sum can wrap.
+struct Coarsening {
+  unsigned bits = 1;
+  /// The most by which a true sum differs from a coarse one, scaled back.
+  int64_t error = 0;
+
+  Coarsening(const Job& job, double x_norm, double w_norm) {
+    double rounding_norm = 0;
+    do {
+      rounding_norm = std::ldexp(std::sqrt(static_cast<double>(job.depth)), bits++);
+    } while ((x_norm + rounding_norm) * (w_norm + rounding_norm) > std::ldexp(INT32_MAX, 2 * bits));
+    error = std::ceil(rounding_norm * (x_norm + w_norm + rounding_norm));
+  }
+
+  /// The block in halves, with 0 after an odd last one.
+  Rows apply(Scratch<uint8_t>& room, Stage& stage, const Matrices& source,
+             const Block& block) const {
+    const size_t columns = block.columns.size();
+    const size_t row_bytes = words_for(columns, Encoding::halves) * word_bytes;
+    const Rows coarse = rows_at(room.room_for(block.rows.size() * row_bytes), row_bytes);
+    const unsigned shift = bits;
+    for_each_piece(block.rows, 4, [&](Span rows) HWY_ATTR {
+      const Rows exact = stage(source, {block.product, rows, block.columns}, Encoding::words);
+      for (size_t row = 0; row < rows.size(); ++row) {
+        uint8_t* const halves = coarse[rows.begin - block.rows.begin + row];
+        const uint8_t* const words = exact[row];
+        store_unaligned<uint32_t>(halves + row_bytes - word_bytes, 0);
+        for (size_t i = 0, count = columns; i < count; ++i) {
+          const auto value = load_unaligned<int32_t>(words + i * word_bytes);
+          store_unaligned<int16_t>(halves + 2 * i, (value + (1 << (shift - 1))) >> shift);
+        }
+      }
+    });
+    return coarse;
+  }
 };
 
 class OverflowFinder {
@@ -85,10 +119,10 @@ class OverflowFinder {
     const auto depth = static_cast<double>(job_.depth);
     const double largest_activation = largest_magnitude(x_.operand());
     if (largest_activation * largest_magnitude(w_.operand()) * depth <= room_) return 0;
-    const auto w_norms = w_.cached<Norms>(0, [&] { return Norms(job_, w_); });
-    if (largest_activation * std::sqrt(depth) * w_norms->largest <= room_) return 0;
-    const Norms x_norms(job_, x_);
-    if (x_norms.largest * w_norms->largest <= room_) return 0;
+    const double w_norm = w_.cached<Norm>(0, [&] { return Norm(job_, w_); })->largest;
+    if (largest_activation * std::sqrt(depth) * w_norm <= room_) return 0;
+    const double x_norm = Norm(job_, x_).largest;
+    if (x_norm * w_norm <= room_) return 0;
 
     for (size_t product = 0; product < job_.products; ++product) {
       if (x_.sparse() != nullptr && w_.sparse() != nullptr) {
@@ -96,8 +130,7 @@ class OverflowFinder {
       } else if (x_.sparse() != nullptr || w_.sparse() != nullptr) {
         check_mixed(product);
       } else {
-        check_dense(product, &x_norms.rows[product * job_.positions],
-                    &w_norms->rows[product * job_.kernels]);
+        check_dense(product, Coarsening(job_, x_norm, w_norm));
       }
     }
     return overflows_;
@@ -121,38 +154,72 @@ class OverflowFinder {
     return std::max<double>(highest, -static_cast<double>(lowest));
   }
 
-  void check(size_t product, size_t position, size_t kernel, int64_t sum) {
-    if (start_ != nullptr) sum += integer_at(start_->at(product, position).data, kernel);
+  int64_t start_of(size_t product, size_t position, size_t kernel) const {
+    return start_ == nullptr ? 0 : integer_at(start_->at(product, position).data, kernel);
+  }
+
+  void check(size_t product, size_t position, size_t kernel, int64_t products) {
+    const int64_t sum = start_of(product, position, kernel) + products;
     if (sum < INT32_MIN || sum > INT32_MAX) ++overflows_;
   }
 
-  void check_dense(size_t product, const float* x_norms, const float* w_norms) {
-    const auto largest = [](const float* norms, Span rows) -> double {
-      return *std::max_element(norms + rows.begin, norms + rows.end);
-    };
+  void check_dense(size_t product, const Coarsening& coarsening) {
     for_each_piece({0, job_.positions}, block_rows, [&](Span positions) HWY_ATTR {
-      for_each_piece({0, job_.kernels}, block_rows, [&](Span kernels) HWY_ATTR {
-        if (largest(x_norms, positions) * largest(w_norms, kernels) > room_) {
-          check_block(product, positions, kernels);
+      for_each_piece({0, job_.kernels}, host_shape().panel_kernels, [&](Span kernels) HWY_ATTR {
+        const Rows estimates = estimate(product, positions, kernels, coarsening);
+        uint64_t certain = 0;
+        for (size_t position = positions.begin; position < positions.end; ++position) {
+          const uint8_t* const row = estimates[position - positions.begin];
+          for (size_t kernel = kernels.begin; kernel < kernels.end; ++kernel) {
+            const int64_t sum = (integer_at(row, kernel - kernels.begin) << 2 * coarsening.bits) +
+                                start_of(product, position, kernel);
+            const int64_t excess = std::abs(sum) - INT32_MAX;
+            if (std::abs(excess) > coarsening.error + 1) {
+              certain += excess > 0 ? 1 : 0;
+            } else {
+              check(product, position, kernel, exact_sum(product, position, kernel));
+            }
+          }
         }
+        overflows_ += certain;
       });
     });
   }
 
-  void check_block(size_t product, Span positions, Span kernels) {
-    std::array<std::array<int64_t, block_rows>, block_rows> sums{};
+  Rows estimate(size_t product, Span positions, Span kernels, const Coarsening& coarsening) {
+    const size_t row_bytes = round_up(kernels.size() * word_bytes, widest_vector_bytes);
+    PanelProduct coarse{
+        .encoding = Encoding::halves,
+        .rows = positions.size(),
+        .kernels = kernels.size(),
+        .sums = rows_at(sums_room_.room_for(positions.size() * row_bytes), row_bytes)};
     for_each_piece({0, job_.depth}, chunk_columns, [&](Span columns) HWY_ATTR {
-      const Rows x = stage_(x_.dense(), {product, positions, columns}, Encoding::words);
-      const Rows w = other_stage_(w_.dense(), {product, kernels, columns}, Encoding::words);
-      for (size_t i = 0; i < positions.size(); ++i) {
-        for (size_t j = 0; j < kernels.size(); ++j) sums[i][j] += dot(x[i], w[j], columns.size());
-      }
+      coarse.words = words_for(columns.size(), Encoding::halves);
+      coarse.panel = rows_at(panel_room_.room_for(coarse.words * row_bytes), row_bytes);
+      if (kernels.size() * word_bytes < row_bytes)
+        std::memset(coarse.panel.data, 0, coarse.words * row_bytes);
+      transpose_words(
+          coarse.panel,
+          coarsening.apply(coarse_room_, stage_, w_.dense(), {product, kernels, columns}),
+          kernels.size(), coarse.words);
+      coarse.activations =
+          coarsening.apply(coarse_room_, stage_, x_.dense(), {product, positions, columns});
+      multiply_panel(coarse);
+      coarse.start = coarse.sums;
     });
-    for (size_t i = 0; i < positions.size(); ++i) {
-      for (size_t j = 0; j < kernels.size(); ++j) {
-        check(product, positions.begin + i, kernels.begin + j, sums[i][j]);
-      }
-    }
+    return coarse.sums;
+  }
+
+  int64_t exact_sum(size_t product, size_t position, size_t kernel) {
+    int64_t sum = 0;
+    for_each_piece({0, job_.depth}, chunk_columns, [&](Span columns) HWY_ATTR {
+      const Rows x =
+          stage_(x_.dense(), {product, {position, position + 1}, columns}, Encoding::words);
+      const Rows w =
+          other_stage_(w_.dense(), {product, {kernel, kernel + 1}, columns}, Encoding::words);
+      sum += dot(x.data, w.data, columns.size());
+    });
+    return sum;
   }
 
   static void add_column(int64_t* sums, const SparseLists& sparse, size_t column, int64_t factor) {
@@ -205,6 +272,9 @@ class OverflowFinder {
   uint64_t overflows_ = 0;
   Stage stage_;
   Stage other_stage_;
+  Scratch<uint8_t> coarse_room_;
+  Scratch<uint8_t> panel_room_;
+  Scratch<uint8_t> sums_room_;
 };
 
 }  // namespace

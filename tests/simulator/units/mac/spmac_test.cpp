@@ -341,5 +341,25 @@ TEST(Spmac, PaddingFarLargerThanTheImage) {
   });
 }
 
+TEST(Spmac, OverflowStartsOneBeyondTheRange) {
+  std::array<int16_t, 2> x{30000, -7};
+  std::array<int16_t, 8> w{20001, 3, 20001, 3, -20001, -3, -20001, -3};
+  constexpr int32_t sum = 30000 * 20001 - 7 * 3;
+  std::array<int32_t, 4> y{INT32_MAX - sum, INT32_MAX - sum + 1, INT32_MIN + sum,
+                           INT32_MIN + sum - 1};
+  const auto operand = [](auto& values, ElementType type, const Shape& shape) {
+    return Operand{
+        .descriptor = {.type = type, .shape = shape, .strides = row_major_strides(shape)},
+        .data = reinterpret_cast<uint8_t*>(values.data())};
+  };
+  DerivedCache cache;
+  HostThreads threads;
+  UnitContext context{cache, threads, {}, true};
+  const Operand sums = operand(y, i32, {4});
+  const MacWork work = spmac(context, sums, operand(x, i16, {2}), operand(w, i16, {4, 2}), sums);
+  EXPECT_EQ(work.overflowed_sums, 2U);
+  EXPECT_EQ(y, (std::array{INT32_MAX, INT32_MIN, INT32_MIN, INT32_MAX}));
+}
+
 }  // namespace
 }  // namespace lacuna

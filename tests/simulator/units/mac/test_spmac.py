@@ -130,6 +130,32 @@ def test_weights_that_change_between_calls(lacuna, rng):
     )
 
 
+def test_activations_that_are_loaded_again_and_again(lacuna, rng):
+    first, second = rng.integers(1, 99, (2, 20, 30)) * (rng.random((2, 20, 30)) < 0.3)
+    w = rng.integers(-99, 99, (7, 30))
+    declarations = ["y, i32[20, 7]", "tile, i8[20, 30], csc", "w, i8[7, 30]", "first, i8[20, 30]"]
+    declarations += ["second, i8[20, 30]", "packed, i8[20, 30], csc"]
+    code = """
+        tload m0, y
+        tload m1, tile
+        tload m2, w
+        tload m3, first
+        tload m4, second
+        tload m5, packed
+        spmac m0, m1, m2            # nothing was loaded yet
+        csc_load m1, m3
+        copy m3, m4                 # the image keeps what it was given
+        spmac m0, m1, m2, m0
+        csc_load m1, m4
+        spmac m0, m1, m2, m0
+        copy m1, m5
+        spmac m0, m1, m2, m0
+    """
+    inputs = {"w": w, "first": first, "second": second, "packed": first[::-1]}
+    run = lacuna.run(program(declarations, code), inputs=inputs, outputs=["y"])
+    np.testing.assert_array_equal(run["y"], (first + second + first[::-1]) @ w.T)
+
+
 def test_sums_of_nothing_are_the_bias(lacuna):
     declarations = ["y, i32[2, 3]", "x, i8[2, 0], csc", "w, i8[3, 0]", "b, i32[3], [4, 5, 6]"]
     declarations += ["none, i32[0, 3]", "no_rows, i8[0, 0]"]
