@@ -82,8 +82,27 @@ HWY_INLINE void for_each_vector(D d, size_t count, Body body) {
   if (index < count) body(index, count - index);
 }
 
+/// `a * b + c` on f32 lanes, rounded once. Without an instruction for it, Highway rounds twice.
+template <class V>
+HWY_INLINE V fused_multiply_add(V a, V b, V c) {
+  if constexpr (HWY_NATIVE_FMA) return hn::MulAdd(a, b, c);
+  const hn::DFromV<V> d;
+  float lanes[3][hn::MaxLanes(d)];
+  hn::StoreU(a, d, lanes[0]);
+  hn::StoreU(b, d, lanes[1]);
+  hn::StoreU(c, d, lanes[2]);
+  for (size_t i = 0; i < hn::Lanes(d); ++i)
+    lanes[2][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
+  return hn::LoadU(d, lanes[2]);
+}
+
 /// memcpy, without the cost of a call for a short run.
 HWY_INLINE void copy_bytes(uint8_t* destination, const uint8_t* source, size_t count) {
+  if (count >= 16 && count <= 32) {
+    std::memcpy(destination, source, 16);
+    std::memcpy(destination + count - 16, source + count - 16, 16);
+    return;
+  }
   if (HWY_TARGET != HWY_AVX3_DL || count > 512) {
     std::memcpy(destination, source, count);
     return;

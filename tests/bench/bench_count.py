@@ -1,7 +1,6 @@
 """`count` beside NumPy's count_nonzero, on tensors that fit the cache."""
 
 import numpy as np
-
 from bench.numpy_race import numpy_row
 
 

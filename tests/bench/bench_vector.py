@@ -3,11 +3,11 @@
 import functools
 
 import numpy as np
+from bench.numpy_race import numpy_row
 from scipy import special
 
-from bench.numpy_race import numpy_row
-
-N = 65536
+# Three tensors of this many f32 leave half of a 1 MiB cache free, which keeps the timings steady.
+N = 40_000
 UNARY = {
     "vabs": np.abs, "vneg": np.negative, "vround": np.rint, "vfloor": np.floor, "vceil": np.ceil,
     "vexp": np.exp, "vlog": np.log, "vsqrt": np.sqrt, "vtanh": np.tanh, "verf": special.erf,

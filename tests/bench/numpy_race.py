@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import numpy as np
-
 from bench.harness import Row, race, repeated, seconds
 
 DTYPES = {"bit": "?", "i8": "i1", "u8": "u1", "i16": "i2", "i32": "i4", "f16": "f2", "f32": "f4"}

@@ -84,15 +84,7 @@ struct FloatMath {
   static constexpr bool is_float = true;
 
   static HWY_INLINE Floats add_products(Floats sum, Floats x, Floats w) {
-    if constexpr (HWY_NATIVE_FMA) return hn::MulAdd(x, w, sum);
-    // Where the target has no instruction for it, Highway rounds twice.
-    std::array<std::array<float, word_lanes>, 3> lanes;
-    hn::StoreU(sum, Tag(), lanes[0].data());
-    hn::StoreU(x, Tag(), lanes[1].data());
-    hn::StoreU(w, Tag(), lanes[2].data());
-    for (size_t i = 0; i < word_lanes; ++i)
-      lanes[0][i] = add_product(lanes[0][i], lanes[1][i], lanes[2][i]);
-    return hn::LoadU(Tag(), lanes[0].data());
+    return fused_multiply_add(x, w, sum);
   }
   static HWY_INLINE float add_product(float sum, float x, float w) {
     return __builtin_fmaf(x, w, sum);

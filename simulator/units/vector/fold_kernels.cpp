@@ -112,13 +112,20 @@ void fold_across(uint8_t* results, const uint8_t* start, Tile tile) {
 template <typename T>
 size_t find(const uint8_t* run, size_t count, const uint8_t* element) {
   const hn::ScalableTag<T> d;
-  const auto sought = hn::Set(d, load_unaligned<T>(element));
+  const T sought = load_unaligned<T>(element);
   const auto matches = [&](auto x) HWY_ATTR {
-    // A maximum is NaN if any element is, so a NaN in the run is always what is sought.
-    if constexpr (std::is_floating_point_v<T>) return hn::Or(x == sought, hn::IsNaN(x));
-    return x == sought;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isnan(sought)) return hn::IsNaN(x);
+    }
+    return x == hn::Set(d, sought);
   };
   size_t at = 0;
+  for (; at + 4 * hn::Lanes(d) < count; at += 4 * hn::Lanes(d)) {
+    const auto in = [&](size_t vector) HWY_ATTR {
+      return matches(load_run(d, {run}, at + vector * hn::Lanes(d), AllLanes{}));
+    };
+    if (!hn::AllFalse(d, hn::Or(hn::Or(in(0), in(1)), hn::Or(in(2), in(3))))) break;
+  }
   for (; at + hn::Lanes(d) < count; at += hn::Lanes(d)) {
     const auto found = matches(load_run(d, {run}, at, AllLanes{}));
     if (!hn::AllFalse(d, found)) return at + hn::FindFirstTrue(d, found);

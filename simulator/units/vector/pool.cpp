@@ -15,6 +15,7 @@ using enum ElementType;
 
 constexpr unsigned vertical = 0;
 constexpr unsigned horizontal = 1;
+constexpr uint64_t max_row_elements = 1 << 28;
 
 /// The taps of a window that fall inside the source, along one axis.
 struct Taps {
@@ -192,6 +193,10 @@ VectorWork pool(UnitContext& /*context*/, Pooling pooling, const Operand& destin
   const View images = as_batch(source.view());
   const View results = as_batch(destination.view());
   const View first_image = first_axis_at(images, 0);
+  if (first_image.shape.product(1, 3) > max_row_elements) {
+    fail("a row of {} is longer than pooling's limit of {} elements", to_string(source),
+         max_row_elements);
+  }
   const Shape result = first_axis_at(results, 0).shape;
   const bool averages = pooling != Pooling::maximum;
   WindowFolder folder(averages ? Reduction::sum : Reduction::maximum, source.type(), window,

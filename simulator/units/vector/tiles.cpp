@@ -74,8 +74,9 @@ void map_tiles(const MapKernel& kernel, const View& destination, const View* sou
   }
 
   TileWriter writer(destination, rows.strides[0], columns.strides[0], kernel.result);
-  int64_t capacity = tile_capacity(destination.type, kernel.result);
-  bool all_in_place = writer.writes_in_place();
+  const int64_t result_capacity = tile_capacity(destination.type, kernel.result);
+  int64_t capacity = result_capacity;
+  bool sources_in_place = true;
   bool rows_adjoin = rows.strides[0] == columns.length;
   std::array<std::optional<TileReader>, Sources> readers;
   for (size_t i = 0; i < Sources; ++i) {
@@ -84,13 +85,15 @@ void map_tiles(const MapKernel& kernel, const View& destination, const View* sou
     const TileReader& reader = readers[i].emplace(
         sources[i], row_stride, column_stride, kernel.sources[i], i == 0 && kernel.has_condition);
     capacity = std::min(capacity, reader.capacity());
-    all_in_place &= column_stride == 0 || reader.reads_in_place();
+    sources_in_place &= column_stride == 0 || reader.reads_in_place();
     rows_adjoin &= row_stride == 0 || row_stride == columns.length;
   }
 
   TileShape most = TileShape::within(capacity, columns.length);
   const bool goes_by_rows = most.rows < 4 || (columns.length >= long_row && !rows_adjoin);
-  if (all_in_place && goes_by_rows) most = {1, columns.length};
+  if (sources_in_place && goes_by_rows) {
+    most = {1, writer.writes_in_place() ? columns.length : result_capacity};
+  }
   for_each_tile(nest, most, [&](const auto& offsets, TileShape shape) {
     for (size_t i = 0; i < Sources; ++i)
       inputs.sources[i] = readers[i]->read_run(offsets[i + 1], shape);
