@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from toolchain import ROOT
-
 from bench.bench_scalar import PROGRAMS
 from bench.harness import Row, race, repeated
+from toolchain import ROOT
 
 TARGET = 0.33
 

@@ -93,6 +93,7 @@ def test_a_failed_write_leaves_the_old_file(lacuna, flag):
     old = lacuna.write("old.npy", "old")
     done = subprocess.run(
         [LACUNA, "run", "a.elf", flag],
+        check=False,
         cwd=lacuna.folder,
         capture_output=True,
         text=True,
@@ -141,6 +142,7 @@ def test_an_input_from_a_pipe(lacuna):
         command = [LACUNA, *arguments, lacuna.write("a.s", DOUBLE), "--in", "x=/dev/stdin"]
         return subprocess.run(
             command,
+            check=False,
             input=(lacuna.folder / "x.npy").read_bytes(),
             capture_output=True,
             cwd=lacuna.folder,
