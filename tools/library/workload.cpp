@@ -84,11 +84,8 @@ OnnxOptions onnx_options(const WorkloadOptions& options, const Tensors& given) {
 void Workload::compile(const std::string& model_file, const WorkloadOptions& options,
                        const Tensors& given) {
   OnnxOptions onnx = onnx_options(options, given);
-  onnx.defer_dense_weights = true;
+  onnx.defer_weights = true;
   const CompiledModel model = compile_onnx(model_file, options.machine, onnx);
-  for (const CompiledModel::Weights& weights : model.weights) {
-    if (weights.file.empty()) weights_.push_back(weights);
-  }
   tiled_for_ = options.machine;
   for (const auto* ports : {&model.inputs, &model.outputs}) {
     for (const CompiledModel::Port& port : *ports)
@@ -104,9 +101,18 @@ void Workload::compile(const std::string& model_file, const WorkloadOptions& opt
   for (const auto& [name, value] : given) {
     if (!model.input_tensor_for(name)) compiled_in_[name] = fingerprint(value);
   }
-  // The source states every shape, so the assembler need not see what is given.
-  const TemporaryFolder folder;
-  assemble({model.save(folder.path())}, assembly, {});
+  // The source states every shape, so the assembler need see only the weights that it packs.
+  Tensors packed;
+  for (const CompiledModel::Weights& weights : model.weights) {
+    if (weights.is_packed) {
+      packed[weights.tensor] = weights.values();
+    } else {
+      weights_.push_back(weights);
+    }
+  }
+  const std::string source_file(CompiledModel::source_file);
+  assembly.source_texts[source_file] = model.source;
+  assemble({source_file}, assembly, packed);
 }
 
 void Workload::open_linked(const std::string& file, const AssemblyOptions& options) {

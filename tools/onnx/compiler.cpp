@@ -38,6 +38,11 @@ void check(std::error_code error, const std::string& folder) {
 
 }  // namespace
 
+HostTensor CompiledModel::Weights::values() const {
+  return read_storage({.type = type, .shape = shape, .strides = row_major_strides(shape)},
+                      DenseFormat(), elements);
+}
+
 std::string CompiledModel::tensor_for(const std::string& name) const {
   const Port* port = find_port(outputs, &Port::onnx_name, name);
   if (!port) port = find_port(inputs, &Port::onnx_name, name);
@@ -57,9 +62,9 @@ std::string CompiledModel::save(const std::string& folder) const {
   check(fs::create_directories(folder), folder);
   llvm::SmallString<256> aside;
   const auto clean_up = llvm::make_scope_exit([&] {
-    if (!aside.empty()) fs::remove_directories(aside);
+    if (!aside.empty()) std::ignore = fs::remove_directories(aside);
     // Removes nothing but an empty folder.
-    if (is_new) fs::remove(folder);
+    if (is_new) std::ignore = fs::remove(folder);
   });
   llvm::SmallString<256> pattern(folder + "/.partial");
   check(fs::make_absolute(pattern), folder);
@@ -70,11 +75,7 @@ std::string CompiledModel::save(const std::string& folder) const {
   };
   std::vector<std::string> files;
   for (const Weights& tensor : weights) {
-    if (tensor.file.empty()) continue;
-    Descriptor declared{
-        .type = tensor.type, .shape = tensor.shape, .strides = row_major_strides(tensor.shape)};
-    write_tensor_file(path_in(aside, files.emplace_back(tensor.file)), declared, DenseFormat(),
-                      tensor.elements);
+    write_tensor_file(path_in(aside, files.emplace_back(tensor.file())), tensor.values());
   }
   write_file(path_in(aside, files.emplace_back(source_file)), std::string_view(source));
   for (const std::string& file : files) {

@@ -22,8 +22,8 @@ struct OnnxOptions {
   std::optional<Format> weights;
   /// Lets an `nm` format in `weights` drop values.
   bool prune = false;
-  /// Gives dense weights no file, for a caller that will load them straight into memory.
-  bool defer_dense_weights = false;
+  /// Declares weights without their files, for a caller that supplies them from memory.
+  bool defer_weights = false;
 };
 
 struct CompiledModel {
@@ -40,13 +40,17 @@ struct CompiledModel {
 
   struct Weights {
     std::string tensor;
-    /// Relative to the source file; empty if they are deferred.
-    std::string file;
+    /// Whether the program packs them; `elements` are dense either way.
+    bool is_packed = false;
     ElementType type = ElementType::f32;
     Shape shape;
     ByteSpan elements;
     /// Keeps `elements` alive.
     std::shared_ptr<const void> owner;
+
+    /// Relative to the source file.
+    std::string file() const { return tensor + ".npy"; }
+    HostTensor values() const;
   };
 
   std::string source;

@@ -298,3 +298,22 @@ def test_a_newer_opset_is_refused(lacuna, rng):
     assert "the newest supported is" in refusal(
         lacuna, save(lacuna, net.model(net.Relu(net.input(net.normal(1)))))
     )
+
+
+def test_a_model_runs_as_its_saved_program_does(lacuna, rng):
+    net = Network(rng)
+    w = net.kernels(96, 128)
+    sparse = w * (rng.random(w.shape) < 0.05)
+    x = net.input(net.normal(40, 128))
+    path = save(
+        lacuna, net.model(*(net.Gemm(x, v, transB=1) for v in (w, two_of_four(rng, w), sparse)))
+    )
+    machine = "--set", "scratchpad.bytes=32768"
+    source_of(lacuna, path, *machine)
+    first, again, saved = (
+        run_model(lacuna, program, net.inputs.values(), *machine, outputs=3)
+        for program in (path, path, Path("compiled/model.s"))
+    )
+    assert first.profile | {"host": None} == again.profile | {"host": None}
+    assert first.profile["cycles"] == saved.profile["cycles"]
+    assert np.array_equal(first.results, saved.results)

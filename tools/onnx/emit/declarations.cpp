@@ -120,10 +120,11 @@ std::string Declarations::tensor(const Argument& view, const std::string& wanted
   if (!name.empty()) return name;
   name = new_name(wanted);
   if (tensor.is_constant()) {
-    const bool is_deferred = options_.defer_dense_weights && kind_of(format) == FormatKind::dense;
-    model_.weights.push_back({name, is_deferred ? "" : name + ".npy", machine_type(tensor.type()),
-                              machine_shape(tensor.shape), tensor.storage->bytes, tensor.storage});
-    if (!is_deferred) description += fmt::format(", \"{}\"", model_.weights.back().file);
+    model_.weights.push_back({name, kind_of(format) != FormatKind::dense,
+                              machine_type(tensor.type()), machine_shape(tensor.shape),
+                              tensor.storage->bytes, tensor.storage});
+    if (!options_.defer_weights)
+      description += fmt::format(", \"{}\"", model_.weights.back().file());
   }
   write(name, description);
   return name;

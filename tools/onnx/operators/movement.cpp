@@ -31,6 +31,7 @@ Value concat(Call& call) {
   }
   const int axis = checked_axis(call.integer("axis", 1), call.value(0).tensor.rank());
   std::vector<Tensor> parts;
+  parts.reserve(call.input_count());
   for (size_t index = 0; index < call.input_count(); ++index) {
     parts.push_back(stays_quantised ? call.value(index).tensor : call.input(index));
   }

@@ -64,8 +64,8 @@ Value multiply_integers(Call& call, const Product& product) {
   const auto bias = product.bias ? integer_bias(call, *product.bias, scale) : std::nullopt;
   const Argument x = integers_of(with_one_zero(call, product.x));
   const Argument w = integers_of(with_one_zero(call, product.w));
-  const Value sums = quantised(spmac(call, product, DataType::i32, x, w, bias), scale,
-                               make_scalar(DataType::i32, 0), -1);
+  Value sums = quantised(spmac(call, product, DataType::i32, x, w, bias), scale,
+                         make_scalar(DataType::i32, 0), -1);
   if (bias || !product.bias) return sums;
   const Tensor real = real_values(call, sums);
   return call.add(real, real_values(call, *product.bias));

@@ -140,7 +140,8 @@ Value resize(Call& call) {
     const int axis = checked_axis(axes[i], x.rank());
     const auto from = static_cast<float>(x.shape[axis]);
     const float scale = scales.empty() ? sizes[i] / from : static_cast<float>(scales[i]);
-    if (!(scale > 0 && scale * from <= max_elements)) fail("it scales axis {} by {}", axis, scale);
+    if (!std::isnormal(scale) || scale < 0 || scale * from > max_elements)
+      fail("it scales axis {} by {}", axis, scale);
     const float to = scales.empty() ? sizes[i] : scale * from;
     Stretch stretch{axis, x.shape[axis], static_cast<int64_t>(to), scale, to};
     if (resizer.crops()) {

@@ -151,8 +151,7 @@ class LayerBuilder {
     std::set<const Storage*> own;
     bool continues = false;
     for (const Step& step : steps) {
-      if (step.kind != Kind::elementwise && !(step.kind == Kind::reduction && reduces_))
-        return false;
+      if (step.kind == Kind::reduction ? !reduces_ : step.kind != Kind::elementwise) return false;
       own.insert(step.destination().storage.get());
       for (const Argument& argument : step.arguments) {
         const Storage* storage = argument.tensor.storage.get();
