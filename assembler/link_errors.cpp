@@ -88,7 +88,7 @@ std::optional<std::string> explain_undefined(StringRef error, llvm::ArrayRef<Lin
   Matches matches;
   if (!llvm::Regex("^undefined (hidden )?symbol: ([^\n]*)").match(error, &matches)) return {};
   const StringRef symbol = matches[2];
-  if (symbol == main_symbol.data()) {
+  if (symbol == StringRef(main_symbol)) {
     return worded({inputs.front().name}, "the program has neither `main` nor `_start`");
   }
   StringRef name = symbol;

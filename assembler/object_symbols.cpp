@@ -12,7 +12,7 @@ ObjectSymbols read_object_symbols(ByteSpan object) {
     if (value_of(symbol.getSection()) == file.section_end()) continue;
     llvm::StringRef name = value_of(symbol.getName());
     if (symbol.getBinding() != llvm::ELF::STB_LOCAL) {
-      symbols.has_entry |= name == entry_symbol.data() || name == main_symbol.data();
+      symbols.has_entry |= llvm::is_contained({entry_symbol, main_symbol}, std::string_view(name));
     }
     if (name.consume_back(descriptor_suffix)) symbols.tensors.push_back(name.str());
   }

@@ -156,7 +156,7 @@ void Expansions::resolve_path() {
   const std::string name = expressions_.parse_string();
   std::vector<std::string> candidates = {path_beside(location, name)};
   if (llvm::sys::path::is_relative(name)) {
-    for (const std::string& folder : include_folders_) candidates.push_back(folder + "/" + name);
+    for (const std::string& folder : include_folders_) { candidates.push_back(fmt::format("{}/{}", folder, name)); }
     if (candidates.front() != name) candidates.push_back(name);
   }
   const auto found = std::ranges::find_if(

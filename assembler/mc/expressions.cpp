@@ -245,10 +245,10 @@ void Expressions::resume_at(const char* position) {
 
 template <typename Result>
 Result Expressions::parse_part(std::string_view text, Result (Expressions::*parse)()) {
-  resume_at(text.data());
+  resume_at(text.begin());
   Result result = (this->*parse)();
   const SMLoc next = parser_.getTok().getLoc();
-  if (next.getPointer() < text.data() + text.size()) fail_at(next, "expected an operator or ','");
+  if (next.getPointer() < text.end()) fail_at(next, "expected an operator or ','");
   return result;
 }
 

@@ -27,7 +27,7 @@ template <typename... Arguments>
 
 /// Where a part of the source text begins.
 inline llvm::SMLoc location_of(std::string_view text) {
-  return llvm::SMLoc::getFromPointer(text.data());
+  return llvm::SMLoc::getFromPointer(text.begin());
 }
 
 /// Ends a statement whose fault LLVM's parser has recorded.

@@ -194,7 +194,7 @@ RandomSettings evaluate_random(Expressions& expressions, const Attribute& attrib
   if (seed) settings.seed = expressions.constant_of(*seed->value);
   if (declared.type == ElementType::bit) settings.density = 0.5;
   if (density) settings.density = expressions.real_of(*density->value);
-  if (!(settings.density >= 0 && settings.density <= 1)) {
+  if (std::isnan(settings.density) || settings.density < 0 || settings.density > 1) {
     fail_at(location_of(*density->value), "density must be from 0 to 1, not {}", settings.density);
   }
   const bool only_zero = settings.lowest == declared.zero && settings.highest == declared.zero;

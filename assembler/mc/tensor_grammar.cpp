@@ -28,7 +28,7 @@ const auto end = x3::rule<class End>("',' or the end") = x3::eoi;
 /// Any text up to a comma or a closing bracket of its own level, without the space after it.
 const x3::rule<class Balanced> balanced("a value");
 const auto inside = *(balanced | ',' | skipper);
-const auto piece = ('(' > inside > close_parenthesis) | ('[' > inside > close_bracket) | string |
+const auto piece = (('(' >> inside) > close_parenthesis) | (('[' >> inside) > close_bracket) | string |
                    character | ~x3::char_(",()[]\" \t");
 const auto balanced_def = x3::omit[x3::no_skip[+(*skipper >> piece)]];
 BOOST_SPIRIT_DEFINE(balanced)

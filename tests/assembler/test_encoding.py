@@ -8,7 +8,7 @@ import pytest
 from elf_tools import instruction_forms, is_custom, loaded_bytes, sections, symbols, tool
 from toolchain import BAD_INPUT, ROOT
 
-ABI_NAMES = "zero ra sp gp tp t0 t1 t2 fp s0 s1 a0 a5 a7 s2 s11 t3 t6".split()
+ABI_NAMES = ["zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "fp", "s0", "s1", "a0", "a5", "a7", "s2", "s11", "t3", "t6"]
 
 PSEUDO_INSTRUCTIONS = """
 nop; mv rd, rs; move rd, rs; not rd, rs; neg rd, rs; seqz rd, rs; snez rd, rs; sltz rd, rs

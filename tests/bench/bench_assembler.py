@@ -5,10 +5,9 @@ import subprocess
 import time
 
 import numpy as np
+from bench.harness import Row, race, seconds
 from elf_tools import loaded_bytes
 from toolchain import LACUNA
-
-from bench.harness import Row, race, seconds
 
 LLVM_MC = ["llvm-mc-19", "-triple=riscv32", "-mattr=+m", "-filetype=obj"]
 
