@@ -151,6 +151,7 @@ def test_values_change_only_with_prune(lacuna, rng):
     np.testing.assert_allclose(run.results[0], net.inputs["in0"] @ (w * largest).T, atol=1e-4)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("machine", ["edge", "default", "large"])
 @pytest.mark.parametrize(
     ("kind", "channels", "size"), [("i8", 256, 56), ("f32", 128, 56), ("f32", 512, 14)]

@@ -159,7 +159,7 @@ def test_operators_on_a_convolutions_layout(lacuna, rng, machine):
             for mode in ("nearest", "linear", "cubic")
         ),
     ]
-    compare(lacuna, net, outputs, *machine)
+    compare(lacuna, net, outputs, "--check", *machine)
 
 
 def test_constants_fold_to_what_the_machine_computes(lacuna, rng):
@@ -239,6 +239,7 @@ def test_residual_network(lacuna, rng, machine):
     compare(lacuna, net, [residual_network(net, 45, [8, 20], blocks=1)], *machine)
 
 
+@pytest.mark.optimised
 def test_weights_that_the_graph_itself_quantises_are_folded(lacuna, rng):
     net = Network(rng)
     x = net.fake_quantise(net.input(net.normal(2, 1200)), 0.03, np.int8(3))

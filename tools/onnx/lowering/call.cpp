@@ -61,7 +61,11 @@ int64_t Call::integer(std::string_view name, std::optional<int64_t> fallback) co
   return clamped(found->integers[0]);
 }
 
-bool Call::flag(std::string_view name, bool fallback) const { return integer(name, fallback) != 0; }
+bool Call::flag(std::string_view name, bool fallback) const {
+  const int64_t value = integer(name, fallback);
+  if (value != 0 && value != 1) fail("its {} is {}, not 0 or 1", name, value);
+  return value == 1;
+}
 
 float Call::real(std::string_view name, float fallback) const {
   const Attribute* found = attribute(name);
