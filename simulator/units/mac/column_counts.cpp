@@ -61,7 +61,11 @@ class WindowCounter {
   void add_taps(size_t tap_down, uint32_t* tallies, Span pixels) {
     const Slide& horizontal = windows_.horizontal;
     const size_t channels = windows_.channels;
-    for (size_t tap = 0; tap < horizontal.taps; ++tap) {
+    const size_t travel = (horizontal.positions - 1) * horizontal.stride;
+    const Span taps = steps_inside(
+        horizontal.place(horizontal.positions - 1, 0) - static_cast<int64_t>(pixels.begin),
+        horizontal.dilation, horizontal.taps, pixels.size() + travel);
+    for (size_t tap = taps.begin; tap < taps.end; ++tap) {
       const int64_t left = horizontal.place(0, tap) - static_cast<int64_t>(pixels.begin);
       const Span read = steps_inside(left, horizontal.stride, horizontal.positions, pixels.size());
       if (read.empty()) continue;

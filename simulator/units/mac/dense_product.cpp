@@ -83,8 +83,9 @@ class DenseProduct {
   // one for the kernels' offsets.
   size_t words(Span depth) const { return words_for(depth.size(), x_encoding_); }
   size_t padded(Span kernels) const {
-    // Padding so few to a vector would multiply their bytes, so the spare lanes read the next rows.
-    if (kernels.size() <= most_unpadded_kernels) return kernels.size();
+    // Padding a panel of so few would multiply its bytes, so its spare lanes read the next rows.
+    const size_t in_last_panel = kernels.size() & (host_.panel_kernels - 1);
+    if (in_last_panel <= most_unpadded_kernels) return kernels.size();
     return (kernels.size() + host_.lanes - 1) & -host_.lanes;
   }
   size_t kernel_bytes(const Part& part) const { return (words(part.depth) + 1) * word_bytes; }
@@ -171,8 +172,9 @@ class DenseProduct {
     share(part, &Part::positions, steps, [&](const Part& piece) {
       Stage stage;
       size_t depth_words = words(part.depth);
-      if (depth_words > chunk_words)
+      if (depth_words > chunk_words) {
         depth_words = divide_up(depth_words, divide_up(depth_words, chunk_words));
+      }
       for (size_t product = piece.products.begin; product < piece.products.end; ++product) {
         for_each_piece(piece.positions, block_rows(piece, depth_words), [&](Span positions) {
           for_each_piece(part.depth, depth_words * word_elements_, [&](Span depth) {

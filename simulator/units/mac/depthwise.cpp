@@ -25,9 +25,10 @@ struct Ring {
     const Slide& horizontal = windows.horizontal;
     pixel_bytes = round_up(std::min(job.products * job.kernels, most_strip_channels) * word_bytes,
                            widest_vector_bytes);
-    const size_t tiles = preferred_line_bytes / (pixel_bytes * horizontal.stride * tile_positions);
-    strip_positions = tile_positions *
-                      std::clamp<size_t>(tiles, 1, divide_up(horizontal.positions, tile_positions));
+    // Strips overlap by the kernel's reach, so they should be no narrower than that.
+    const size_t pixels = std::max(preferred_line_bytes / pixel_bytes, horizontal.reach(1));
+    strip_positions = round_up(
+        std::clamp<size_t>(pixels / horizontal.stride, 1, horizontal.positions), tile_positions);
     line_bytes = horizontal.reach(strip_positions) * pixel_bytes;
     lines = std::min(windows.vertical.reach(1), windows.vertical.length);
   }
@@ -81,10 +82,10 @@ class Strips {
         const size_t pixel = line * horizontal.length + left + inside.begin;
         widen_pixels(ring_line(slot).from(inside.begin), pixel, inside.size(), channels);
       }
-      return ring_line(slot).data;
+      return slot;
     };
 
-    uint8_t** const lines = lines_room_.room_for(vertical.taps);
+    size_t* const lines = lines_room_.room_for(vertical.taps);
     for (size_t result_line = result_lines.begin; result_line < result_lines.end; ++result_line) {
       const size_t image_top = result_line / vertical.positions * vertical.length;
       const size_t down = result_line % vertical.positions;
@@ -95,6 +96,7 @@ class Strips {
       const size_t position = result_line * horizontal.positions + across.begin;
       const DepthwiseLine line{.positions = across.size(),
                                .channels = channels.size(),
+                               .ring = rows_at(ring_data_, ring_.line_bytes),
                                .lines = {lines + taps.begin, taps.size()},
                                .pixel_bytes = ring_.pixel_bytes,
                                .taps = horizontal.taps,
@@ -143,7 +145,7 @@ class Strips {
   Scratch<uint8_t, 16384> ring_room_;
   Scratch<uint8_t, 8192> weights_room_;
   Scratch<size_t, 256> held_room_;
-  Scratch<uint8_t*, 256> lines_room_;
+  Scratch<size_t, 256> lines_room_;
 };
 
 }  // namespace

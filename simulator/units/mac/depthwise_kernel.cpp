@@ -70,9 +70,9 @@ HWY_INLINE void convolve_tile(const DepthwiseLine& job, size_t first, size_t byt
   }
 
   Rows weights = job.weights.from(0, byte);
-  for (const uint8_t* line : job.lines) {
-    Taps::template add<Math>(sums, job, line + first * job.stride * job.pixel_bytes + byte,
-                             weights);
+  for (const size_t line : job.lines) {
+    Taps::template add<Math>(sums, job,
+                             job.ring[line] + first * job.stride * job.pixel_bytes + byte, weights);
     weights = weights.from(job.taps);
   }
 

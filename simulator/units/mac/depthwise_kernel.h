@@ -14,8 +14,9 @@ constexpr size_t tile_positions = 8;
 struct DepthwiseLine {
   size_t positions = 0;
   size_t channels = 0;
-  /// Where each line that the kernel covers starts. It reaches for whole tiles and vectors.
-  std::span<uint8_t* const> lines;
+  /// Lines of pixels, which reach for whole tiles and vectors, and those that the kernel covers.
+  Rows ring;
+  std::span<const size_t> lines;
   size_t pixel_bytes = 0;
   /// Along a line.
   size_t taps = 0;

@@ -22,8 +22,9 @@ constexpr size_t least_sparse_positions = 16;
 template <typename Derive>
 std::shared_ptr<const SparseLists> Factor::lists(uint32_t variant, Derive derive) const {
   // Windows depend on the kernel's size too, which the cache's key does not hold.
-  if (job_.convolution && role_ == Role::activations)
+  if (job_.convolution && role_ == Role::activations) {
     return std::make_shared<SparseLists>(derive());
+  }
   return cached<SparseLists>(variant, derive);
 }
 
@@ -38,7 +39,9 @@ Factor::Factor(DerivedCache& cache, const Job& job, const Operand& operand, Role
                  : as_matrices(operand.view(), job, role)) {}
 
 void Factor::keep_sparse_below(uint64_t divisor) {
-  if (count_nonzero(operand_.image) >= operand_.shape().elements() / divisor) return;
+  const uint64_t elements = operand_.shape().elements();
+  const bool can_expand = bytes_of(operand_.type(), elements) <= abi::max_tensor_bytes;
+  if (can_expand && count_nonzero(operand_.image) >= elements / divisor) return;
   sparse_ = lists(0, [&] {
     return (role_ == Role::weights ? weight_columns : activation_columns)(operand_.image, job_);
   });

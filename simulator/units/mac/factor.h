@@ -18,7 +18,8 @@ class Factor {
   /// Whether it is a compressed `csc` image, whose zeros the chip skips.
   bool is_compressed() const { return is_compressed_; }
 
-  /// Makes a compressed factor `sparse` if fewer than one in `divisor` elements are values.
+  /// Makes a compressed factor `sparse` if fewer than one in `divisor` elements are values, or
+  /// if it is too large to expand.
   void keep_sparse_below(uint64_t divisor);
   /// Its columns, if the values are too few to justify `dense`, or else null.
   const SparseLists* sparse() const { return sparse_.get(); }

@@ -103,14 +103,11 @@ void Placement::place_csc(const Job& job, MacGrid grid, Factor& w, bool by_colum
     const uint32_t first_kernel = product * job.kernels;
     const size_t first_column = product * job.depth;
     if (sparse != nullptr) {
-      Buffer<uint32_t> slaves(job.kernels);
-      for (uint32_t kernel = 0; kernel < job.kernels; ++kernel) {
-        slaves[kernel] = (first_kernel + kernel) % grid.rows * columns;
-      }
       for (uint32_t index = 0; index < job.depth; ++index) {
         const Span values = sparse->list(first_column + index);
         for (size_t at = values.begin; at < values.end; ++at) {
-          place(slaves[sparse->indices[at]] + index % columns, first_column + index, 1);
+          place((first_kernel + sparse->indices[at]) % grid.rows * columns + index % columns,
+                first_column + index, 1);
         }
       }
       continue;

@@ -9,7 +9,8 @@ namespace lacuna::mac {
 /// For any job whose factors are both dense on the host.
 void multiply_dense(HostThreads& threads, const Job& job, Factor& x, Factor& w, const Results& y);
 
-/// A faster way for such a job if it is a convolution with one channel in each group.
+/// A faster way for such a job if it is a convolution with one channel and few kernels in each
+/// group.
 bool suits_depthwise(const Job& job);
 void convolve_depthwise(HostThreads& threads, const Job& job, Factor& x, Factor& w,
                         const Results& y);

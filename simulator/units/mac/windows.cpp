@@ -71,7 +71,8 @@ class WindowWriter {
     for (size_t line = lines.begin; line < lines.end; ++line) {
       const size_t line_start =
           (image * vertical.length + vertical.place(down, line)) * horizontal.length;
-      for (size_t tap = taps.begin; tap < taps.end; tap += run_taps) {
+      const Span wanted = taps_adjoin ? taps : taps.within(taps_wanted_of(line));
+      for (size_t tap = wanted.begin; tap < wanted.end; tap += run_taps) {
         const size_t first = line * line_bytes_ + tap * tap_bytes_;
         const Span run = Span{first, first + run_taps * tap_bytes_}.within(wanted_);
         if (run.empty()) continue;
@@ -86,6 +87,13 @@ class WindowWriter {
   }
 
  private:
+  Span taps_wanted_of(size_t line) const {
+    const size_t first = line * line_bytes_;
+    const Span bytes = wanted_.within({first, first + line_bytes_});
+    if (bytes.size() == line_bytes_) return {0, windows_.horizontal.taps};
+    return {(bytes.begin - first) / tap_bytes_, divide_up(bytes.end - first, tap_bytes_)};
+  }
+
   HWY_INLINE void pad(Rows to, size_t rows, Span bytes) const {
     if (bytes.empty()) return;
     const ByteTag d;

@@ -310,7 +310,8 @@ TEST(Spmac, SumsDeeperThanOneBlock) {
   run_trials(16, [](Random& random) {
     if (random.percent(50)) return product_shapes({7}, 18, random.between(4100, 9000));
     const uint32_t channels = random.between(460, 500);
-    return convolution_shapes({3, 4, channels}, {5, 3, 3, channels}, {.pad_before = {1, 1}});
+    const Window window{.dilation = {1, random.among<uint16_t>({1, 2})}, .pad_before = {1, 1}};
+    return convolution_shapes({3, 40, channels}, {2, 3, 3, channels}, window);
   });
 }
 
