@@ -116,7 +116,7 @@ class Builder {
         run_tool(find_tool("clang-19", "C compiler", "clang-19"), arguments, &output);
     total_.diagnostics += result.messages;
     if (!result.succeeded) throw Diagnostics(total_.diagnostics + result.cause_of_death);
-    needs_runtime_ = true;
+    needs_runtime_ = has_c_ = true;
     assemble({.source_name = file, .compiled = true}, output);
   }
 
@@ -139,12 +139,20 @@ class Builder {
                      "with: " +
                      result.cause_of_death});
     }
+    llvm::append_range(total_.used_definitions, report.used_definitions);
     llvm::append_range(total_.tensors, report.tensors);
     llvm::append_range(total_.deferred_inputs, report.deferred_inputs);
   }
 
   /// A misspelt input leaves dimensions undefined, so it is reported along with other errors.
   void check() {
+    for (const auto& [name, value] : options_.definitions) {
+      if (has_c_ || llvm::is_contained(total_.used_definitions, name)) continue;
+      total_.diagnostics += to_string(
+          Diagnostic{.file = "lacuna",
+                     .severity = "warning",
+                     .message = fmt::format("-D {}={}: the source has no such name", name, value)});
+    }
     for (const auto& [name, file] : options_.inputs) {
       if (llvm::is_contained(total_.tensors, name)) continue;
       const std::string message =
@@ -163,6 +171,8 @@ class Builder {
   std::vector<LinkerInput> inputs_;
   Report total_;
   bool needs_runtime_ = false;
+  /// Which definitions the preprocessor used is not known.
+  bool has_c_ = false;
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ struct Report {
   std::string diagnostics;
   /// A dimension is a symbol that has no value.
   bool has_open_shape = false;
+  /// The names from -D that occur in the source.
+  std::vector<std::string> used_definitions;
 };
 
 std::vector<std::string> to_arguments(const Job& job);

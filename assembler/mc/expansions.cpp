@@ -33,16 +33,35 @@ size_t skip_statement(llvm::AsmLexer& lexer) {
   return tokens;
 }
 
-/// The text from the lexer's token to the matching `.endr`, as LLVM will delimit it.
-llvm::StringRef scan_body(llvm::AsmLexer& lexer) {
+struct ScannedBody {
+  llvm::StringRef text;
+  /// How many times its most repeated line is sure to be copied, by repetitions within it.
+  uint64_t inner_copies = 1;
+};
+
+/// From the lexer's token to the matching `.endr`, as LLVM will delimit it.
+ScannedBody scan_body(llvm::AsmLexer& lexer) {
   while (lexer.is(AsmToken::Comment)) lexer.Lex();
   const char* start = lexer.getTok().getLoc().getPointer();
-  for (unsigned depth = 1; !lexer.is(AsmToken::Eof); skip_statement(lexer)) {
+  std::vector<uint64_t> copies = {1};
+  uint64_t most_copies = 1;
+  bool is_certain = true;
+  for (; !lexer.is(AsmToken::Eof); skip_statement(lexer)) {
     const llvm::StringRef word = lexer.getTok().getString();
-    if (word == ".rep" || word == ".rept" || word == ".irp" || word == ".irpc") ++depth;
-    if (word == ".endr" && --depth == 0) return {start, static_cast<size_t>(word.data() - start)};
+    if (word.starts_with(".if") || word == ".macro" || word == ".exitm") is_certain = false;
+    if (word == ".rep" || word == ".rept" || word == ".irp" || word == ".irpc") {
+      std::array<AsmToken, 2> next;
+      lexer.peekTokens(next);
+      const bool is_literal = next[0].is(AsmToken::Integer) && next[1].is(AsmToken::EndOfStatement);
+      copies.push_back(
+          llvm::SaturatingMultiply<uint64_t>(copies.back(), is_literal ? next[0].getIntVal() : 0));
+      if (is_certain) most_copies = std::max(most_copies, copies.back());
+    } else if (word == ".endr") {
+      copies.pop_back();
+      if (copies.empty()) return {{start, static_cast<size_t>(word.data() - start)}, most_copies};
+    }
   }
-  return {start, 0};
+  return {{start, 0}};
 }
 
 }  // namespace
@@ -109,8 +128,9 @@ void Expansions::expect_repetition(llvm::SMLoc directive, uint64_t copies) {
   lexer.setBuffer(map_.text_of(buffer), directive.getPointer());
   lexer.Lex();
   skip_statement(lexer);
-  const llvm::StringRef body = scan_body(lexer);
-  count_expansion(directive, llvm::SaturatingMultiply<uint64_t>(copies, body.size() + 1));
+  const auto [body, inner_copies] = scan_body(lexer);
+  count_expansion(directive, llvm::SaturatingMultiply<uint64_t>(
+                                 copies, std::max<uint64_t>(body.size() + 1, inner_copies)));
 
   const unsigned expansion = parser_.getSourceManager().getNumBuffers() + 1;
   map_.set_body(expansion,
@@ -156,7 +176,9 @@ void Expansions::resolve_path() {
   const std::string name = expressions_.parse_string();
   std::vector<std::string> candidates = {path_beside(location, name)};
   if (llvm::sys::path::is_relative(name)) {
-    for (const std::string& folder : include_folders_) { candidates.push_back(fmt::format("{}/{}", folder, name)); }
+    for (const std::string& folder : include_folders_) {
+      candidates.push_back(fmt::format("{}/{}", folder, name));
+    }
     if (candidates.front() != name) candidates.push_back(name);
   }
   const auto found = std::ranges::find_if(

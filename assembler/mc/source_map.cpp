@@ -1,5 +1,7 @@
 #include "assembler/mc/source_map.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace lacuna::mc {
 namespace {
 
@@ -15,6 +17,19 @@ llvm::StringRef SourceMap::text_of(unsigned buffer) const {
 
 llvm::StringRef SourceMap::name_of(unsigned buffer) const {
   return sources_.getMemoryBuffer(buffer)->getBufferIdentifier();
+}
+
+bool SourceMap::mentions(llvm::StringRef name) const {
+  for (unsigned buffer = 1; buffer <= sources_.getNumBuffers(); ++buffer) {
+    const llvm::StringRef text = text_of(buffer);
+    const auto is_in_word = [&](size_t index) {
+      return index < text.size() && (llvm::isAlnum(text[index]) || text[index] == '_');
+    };
+    for (size_t at = text.find(name); at < text.size(); at = text.find(name, at + 1)) {
+      if (!is_in_word(at - 1) && !is_in_word(at + name.size())) return true;
+    }
+  }
+  return false;
 }
 
 SourceMap::Entry& SourceMap::entry(unsigned buffer) {

@@ -38,6 +38,9 @@ class SourceMap {
   llvm::StringRef text_of(unsigned buffer) const;
   llvm::StringRef name_of(unsigned buffer) const;
 
+  /// Whether a name occurs as a whole word in any text that was read.
+  bool mentions(llvm::StringRef name) const;
+
   /// The buffer need not exist yet.
   void set_body(unsigned buffer, const Body& body) { entry(buffer).body = body; }
 

@@ -104,7 +104,7 @@ def natively(tmp_path_factory):
     folder = tmp_path_factory.mktemp("native")
     (folder / "plain.c").write_text(PLAIN_C)
     tool("clang-19", "plain.c", "-o", "plain", cwd=folder)
-    done = subprocess.run([folder / "plain"], capture_output=True, text=True)
+    done = subprocess.run([folder / "plain"], capture_output=True, text=True, check=False)
     return done.returncode, done.stdout
 
 
@@ -125,7 +125,7 @@ def test_what_clang_writes_assembles_as_clang_assembles_it(lacuna, natively, fla
         assert lines[0] == lines[1] and "plain.c:25" in lines[0]
     run = lacuna("run", ours, status=None)
     assert (run.status, run.stdout) == natively
-    on_qemu = subprocess.run(["qemu-riscv32", ours], capture_output=True, text=True)
+    on_qemu = subprocess.run(["qemu-riscv32", ours], capture_output=True, text=True, check=False)
     assert (on_qemu.returncode, on_qemu.stdout) == natively
 
 

@@ -230,8 +230,9 @@ def test_an_input_that_names_no_tensor(lacuna):
 
 def test_warnings_do_not_stop_it(lacuna):
     lacuna.write("a.s", ".equ N, 1\n.data\nnop\n")
-    stderr = lacuna("as", "a.s", "-D", "N=2", "-o", "a.elf").stderr
+    stderr = lacuna("as", "a.s", "-D", "N=2", "-D", "dat=1", "-o", "a.elf").stderr
     assert "a.s:1:1: warning: this replaces the value of -D N" in stderr
+    assert "warning: -D dat=1: the source has no such name" in stderr and "-D N=2" not in stderr
     assert "a.s:3:1: warning: instructions in section .data cannot run" in stderr
 
 

@@ -10,7 +10,8 @@ from toolchain import BAD_INPUT, LACUNA
 GREEDY = {
     ".rept 1000000000\nnop\n.endr": "a.s:1:1: error: macros, repetitions and includes may expand",
     ".rept 1 << 62\n.endr": "at most 64 MiB",
-    ".rept 4000\n.rept 4000\n.rept 4000\n# " + "-" * 4000 + "\n.endr\n.endr\n.endr": "64 MiB",
+    ".rept 1000\n.rept 1000\n.rept 1000\nnop\n.endr\n.endr\n.endr": "a.s:1:1: error: macros",
+    "N = 4000\n.rept N\n.rept N\n# " + "-" * 4000 + "\n.endr\n.endr": "a.s:3:1: error: macros",
     f".irpc a, {'x' * 9000}\n# {'-' * 9000}\n.endr": "at most 64 MiB",
     '.include "a.s"': "does a file include itself?",
     '.rept 2\n.include "a.s"\n.endr': "may nest 64 deep",
@@ -50,6 +51,7 @@ def assemble_in_two_gib(lacuna, text):
         preexec_fn=cap,
         capture_output=True,
         text=True,
+        check=False,
         timeout=100,
     )
 
@@ -71,6 +73,7 @@ def test_what_is_just_within_the_limits(lacuna):
         .tensor sparse, f32[1000000, 1000000], csc, random(density=1e-7)
         .word {"(" * 255}1{")" * 255}
         .align 16
+        .rept 2; .if 0; .rept 1000000000; nop; .endr; .endif; .endr
         {".rept 1; " * 64} nop; {".endr; " * 64}
     """
     done = assemble_in_two_gib(lacuna, text)

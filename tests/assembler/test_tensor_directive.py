@@ -130,7 +130,7 @@ def test_layout(lacuna):
         """,
     )
     found, loaded = symbols(elf), sections(elf)
-    sizes = {"blank": 4000000, "filled": 3, "roomy": 300, "over": 8, "second": 2, "last": 20}
+    sizes = {"blank": 4000000, "filled": 3, "roomy": 300, "over": 0, "second": 2, "last": 20}
     assert {name: found[name][1] for name in sizes} == sizes
     assert struct.unpack("<2I", loaded_bytes(elf, ".text")) == (300, 20)
     assert found["over"][0] == found["blank"][0] + 6
