@@ -1,6 +1,7 @@
 """rle_enc, rle_dec, csc_load and nm_pack, run as instructions."""
 
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -93,6 +94,35 @@ def test_a_packed_destination_takes_the_length_of_its_source(lacuna, kind, rows)
         "copy {y}, {packed}",
     )
     assert_array_equal(lacuna.run(text, inputs={"x": MATRIX}, outputs=["y"])["y"], MATRIX[:rows])
+
+
+@pytest.mark.parametrize(
+    ("spec", "code", "body"),
+    [
+        # The fields 1,0 | 3,3 | 1,1 | 7,0 take 40 bits.
+        (
+            "rle(run=2, first=64, second=65)",
+            1,
+            struct.pack("<IIHHQ", 64, 65, 2, 24, 1 | (3 | 3 << 8) << 10 | 0x101 << 20 | 7 << 30),
+        ),
+        ("csc", 2, struct.pack("<II11Bx", 50, 2, 3, 7, 1, 0, 1, 0, 255, 1, 255, 2, 0)),
+        (
+            "nm(1:4 table(0b1000, 0b10))",
+            3,
+            struct.pack("<I4B3Hxx3Bx", 10, 2, 1, 4, 2, 2, 0b1000, 0b10, 3, 7, 0b01),
+        ),
+    ],
+    ids=PACKERS,
+)
+def test_an_image_is_laid_out_as_the_manual_says(lacuna, spec, code, body):
+    image = struct.pack("<4BiI2I", 1, code, 1, 2, 1, 20 + len(body), 2, 4) + body
+    tensors = {
+        "x": "i8[2, 4], zero=1, [[1, 3, 1, 1], [1, 1, 1, 7]]",
+        "packed": f"i8[2, 4], zero=1, {spec}",
+        "room": f"u8[{len(image)}], at=packed",
+    }
+    text = program(tensors, list(PACKERS.values())[code - 1] + " {packed}, {x}")
+    assert lacuna.run(text, outputs=["room"])["room"].tobytes() == image
 
 
 def test_rle_takes_views_on_both_sides(lacuna):
