@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/raw_ostream.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -32,11 +33,19 @@ bool is_too_large(std::string_view text) {
          });
 }
 
+/// The start of some text of the user's, in quotes and with nothing that a terminal would obey.
+std::string excerpt(llvm::StringRef text) {
+  std::string escaped;
+  llvm::raw_string_ostream stream(escaped);
+  llvm::printEscapedString(text.take_front(60), stream);
+  return fmt::format("'{}'", escaped);
+}
+
 std::string describe(const toml::node& node) {
   if (const auto* whole = node.as_integer()) return fmt::format("{}", whole->get());
   if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
   if (const auto* flag = node.as_boolean()) return fmt::format("{}", flag->get());
-  if (const auto* text = node.as_string()) return fmt::format("the text '{:.40}'", text->get());
+  if (const auto* text = node.as_string()) return "the text " + excerpt(text->get());
   return node.is_table() ? "a table" : node.is_array() ? "a list" : "a date or time";
 }
 
@@ -78,9 +87,10 @@ class Reader {
   void read_setting(llvm::StringRef setting) {
     const std::string place = "lacuna";
     const auto [key, value] = setting.split('=');
-    if (key.trim().empty() || value.trim().empty() || is_too_large(value)) {
-      report(place, fmt::format("the setting '{}' is not KEY=VALUE, as mac.rows=16 is",
-                                setting.take_front(100).str()));
+    if (key.trim().empty() || value.trim().empty() || value.trim().contains('\n') ||
+        is_too_large(value)) {
+      report(place,
+             fmt::format("the setting {} is not KEY=VALUE, as mac.rows=16 is", excerpt(setting)));
       return;
     }
     try {
@@ -133,8 +143,8 @@ class Reader {
   void assign(std::string_view name, const toml::node& node, std::string_view place) {
     const auto key = std::ranges::find(keys_, name, &MachineKey::name);
     if (key == keys_.end()) {
-      report(place,
-             fmt::format("a machine has no key '{}'; did you mean '{}'?", name, nearest_key(name)));
+      report(place, fmt::format("a machine has no key {}; did you mean '{}'?", excerpt(name),
+                                nearest_key(name)));
       return;
     }
     if (!store(*key, node)) {

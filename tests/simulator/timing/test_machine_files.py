@@ -76,6 +76,8 @@ def test_files_as_people_save_them(lacuna, text):
         ("dependency_entries = 8", "did you mean 'queue.dependency_entries'?"),
         ("dram.latency = 8", "did you mean 'dram.latency_cycles'?"),
         ("[scrachpad]", "no key 'scrachpad'; did you mean 'scratchpad."),
+        ('"\\u001b[2J" = 1', r"no key '\1B[2J'"),
+        ('mac.rows = "\\u001b[2J"', r"not the text '\1B[2J'"),
         ("version = 2", "version 1, not 2"),
         ("scratchpad.bytes = 255", "one line in each bank takes 256"),
         ("mac.rows = 4096\nmac.columns = 4096", "more than 1048576 multipliers"),
@@ -97,6 +99,11 @@ def test_every_problem_is_listed_before_the_run(lacuna):
     run = lacuna.run("_start: halt", *flags, status=BAD_INPUT)
     assert run.stderr.count("error:") == 4
     assert not run.profile
+
+
+def test_a_setting_is_one_line(lacuna):
+    run = lacuna("machine", "--set", "mac.rows=8\nmac.columns=2", status=BAD_INPUT)
+    assert "is not KEY=VALUE" in run.stderr
 
 
 def test_an_unknown_machine_lists_the_presets(lacuna):
