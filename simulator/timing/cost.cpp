@@ -118,6 +118,7 @@ class Estimator {
         dram_bytes += passes * occupied_bytes(access, config_.dram.burst_bytes);
         usage_.bytes[access.is_write ? Traffic::dram_written : Traffic::dram_read] +=
             passes * access.bytes;
+        usage_.dram_reread_bytes += (passes - 1) * access.bytes;
       }
     }
     if (bank_bytes != 0) use_scratchpad(bank_bytes, unhindered_bank_bytes);
@@ -181,8 +182,8 @@ class Estimator {
 
   void use_dram(uint64_t bytes) {
     // In thousandths, so that 256 bytes at 25.6 a cycle take 10 cycles whatever the rounding.
-    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the rate is positive.
-    const auto rate = static_cast<uint64_t>(config_.dram.bytes_per_cycle * 1000 + 0.5);
+    // Further decimals are dropped, as rounding up would beat the stated bandwidth.
+    const auto rate = static_cast<uint64_t>(config_.dram.bytes_per_cycle * 1000 + 1e-3);
     demand_.channel_cycles = divide_up(bytes * 1000, rate);
     demand_.dram_latency_cycles = config_.dram.latency_cycles;
     usage_.energy_pj[Consumer::dram] =

@@ -70,6 +70,8 @@ struct Usage {
   /// Issued MACs, each times the cycles that it occupies its multiplier.
   uint64_t multiplier_cycles = 0;
   Breakdown<Traffic, traffic_names> bytes;
+  /// Those from main memory that the same operation had already read.
+  uint64_t dram_reread_bytes = 0;
   Breakdown<Consumer, consumer_names, double> energy_pj;
 
   uint64_t dram_bytes() const { return bytes[Traffic::dram_read] + bytes[Traffic::dram_written]; }
@@ -78,6 +80,7 @@ struct Usage {
     macs += other.macs;
     multiplier_cycles += other.multiplier_cycles;
     bytes += other.bytes;
+    dram_reread_bytes += other.dram_reread_bytes;
     energy_pj += other.energy_pj;
     return *this;
   }

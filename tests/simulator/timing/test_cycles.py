@@ -116,6 +116,13 @@ def test_each_units_formula(lacuna):
     assert regions["spmac y, x, w"]["bytes"]["scratchpad_read"] == 2 * 3300 + 2 * 1089
 
 
+@pytest.mark.parametrize(("rate", "busy"), [(25.6, 10), (1.001, 256), (0.0016, 256_000)])
+def test_the_channel_never_beats_a_fractional_rate(lacuna, rate, busy):
+    program = ".tensor x, i8[256]\n_start: tload m0, x; count.nz t0, m0; halt"
+    profile = lacuna.run(program, "--set", f"dram.bytes_per_cycle={rate}").profile
+    assert profile["units"]["dram"]["busy_cycles"] == busy
+
+
 def test_a_gather_reads_only_what_it_takes(lacuna):
     memory = {"rows": "f32[1000, 64]", "entries": "i32[1000]"}
     scratchpad = {"few": "i32[10]", "many": "i32[200]", "taken": "f32[10, 64]"}
