@@ -40,14 +40,16 @@ const colourOf = (name) => `var(--${stallColours[name] ?? name})`;
 const files = [...new Set(profile.lines.map((line) => line.file))];
 const anchorOf = ({ file, line }) => `line-${files.indexOf(file)}-${line}`;
 const baseName = (path) => path.split("/").pop();
+// An absolute path is seldom the user's own choice, and says little.
+const titleOf = (path) => (path.startsWith("/") ? baseName(path) : path || "the code without source");
 const placeOf = ({ file, line }) => (file ? `${baseName(file)}:${line}` : `instruction ${line}`);
 const linkTo = (place, readersFile) =>
   html("a", { href: "#" + anchorOf(place) }, place.file === readersFile ? `line ${place.line}` : placeOf(place));
 const listedLines = new Map(profile.lines.map((line) => [anchorOf(line), line]));
-const statementAt = (place) => listedLines.get(anchorOf(place))?.text.split(" #")[0].trim() ?? "";
+const statementAt = (place) => listedLines.get(anchorOf(place))?.text.split(/\s#/)[0].trim() ?? "";
 
 function section(title, remark, width, ...children) {
-  return html("section", { class: width }, html("h2", {}, title, html("small", {}, remark)), children);
+  return html("section", { id: title.replace(" ", "-"), class: width }, html("h2", {}, title, html("small", {}, remark)), children);
 }
 
 /** A cell with one bar made of the `parts`, which map names to amounts out of `whole`. */

@@ -102,7 +102,7 @@ function sourceRows(line, previous, costliest) {
   const indentation = line.text.match(/^\s*/)[0];
   return [
     previous?.file !== line.file
-      ? html("tr", { class: "file" }, html("td", { colspan: 7 }, line.file || "(no source)"))
+      ? html("tr", { class: "file" }, html("td", { colspan: 7, title: line.file }, titleOf(line.file)))
       : previous.line + 1 !== line.line && html("tr", {}, blank(5), cell("⋮", "faint")),
     html("tr", { id: anchorOf(line), class: !ran ? "faint" : line.cycles.total < totalCycles / 1000 ? "cold" : "" },
       ran ? [
@@ -133,16 +133,21 @@ function counts(title, key) {
 
 function machine() {
   const rows = Object.entries(profile.machine).map(([key, value]) => [html("code", {}, key), String(value)]);
-  return html("section", {},
+  return html("section", { id: "Machine" },
     html("details", {}, html("summary", {}, html("h2", {}, "Machine")), table(["<", "<"], rows)));
 }
 
-const programName = baseName(profile.bound.file ?? "");
+// The costliest line, and even the first, may be in an included file.
+const programName = baseName(files.find((file) => /\.[sc]$/i.test(file)) ?? files[0] ?? "");
 document.title = `${programName} · Lacuna profile`;
+const details = [
+  regions(), source(), tensors(), counts("Mnemonics", "by_mnemonic"), counts("Labels", "by_label"), machine(),
+].filter(Boolean);
 fill(document.querySelector("main"), {}, [
-  html("h1", {}, "Lacuna profile", html("span", {}, programName)),
-  summary(), breakdowns(), timelines(), regions(), source(), tensors(),
-  counts("Mnemonics", "by_mnemonic"), counts("Labels", "by_label"), machine(),
+  html("header", {},
+    html("h1", {}, "Lacuna profile", html("span", {}, programName)),
+    html("nav", {}, details.map(({ id }) => html("a", { href: "#" + id }, id)))),
+  summary(), breakdowns(), timelines(), details,
 ]);
 
 // In a notebook's frame a link would load the notebook's own address, so links scroll instead.
