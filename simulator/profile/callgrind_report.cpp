@@ -49,20 +49,23 @@ std::string to_callgrind(const Profile& profile) {
   Names files;
   Names functions;
   std::array<uint64_t, std::size(events)> totals{};
-  const Profile::Line* previous = nullptr;
-  for (const Profile::Line& line : profile.lines) {
-    if (previous == nullptr || previous->id.file != line.id.file || previous->label != line.label) {
-      text += fmt::format("\nfl={}\nfn={}\n", files(profile.files[line.id.file].path),
-                          functions(line.label));
+  std::optional<std::pair<uint32_t, std::string_view>> open_function;
+  const auto add_costs = [&](LineId id, const std::string& label, const Tally& tally) {
+    if (const std::pair function(id.file, std::string_view(label)); function != open_function) {
+      text += fmt::format("\nfl={}\nfn={}\n", files(profile.files[id.file].path), functions(label));
+      open_function = function;
     }
-    previous = &line;
-    text += std::to_string(line.id.line);
+    text += std::to_string(id.line);
     for (size_t index = 0; index < totals.size(); ++index) {
-      const uint64_t cost = events[index].measure(line.tally);
+      const uint64_t cost = events[index].measure(tally);
       text += fmt::format(" {}", cost);
       totals[index] += cost;
     }
     text += '\n';
+  };
+  for (const Profile::Line& line : profile.lines) {
+    if (line.by_label.empty()) add_costs(line.id, line.label, line.tally);
+    for (const auto& [label, tally] : line.by_label) add_costs(line.id, label, tally);
   }
 
   text += "\ntotals:";

@@ -34,9 +34,9 @@ void add_members(Figures& figures, const Json& object, const std::string& prefix
 }
 
 /// Lines are matched by their instruction's text, since an edit moves them.
-std::string statement_of(llvm::StringRef line) {
+std::string key_of(std::string_view line) {
   llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(line.split(" #").first, words);
+  llvm::SplitString(wording::statement_of(line), words);
   return llvm::join(words, " ");
 }
 
@@ -63,7 +63,7 @@ Run read_run(const Json& json) {
     run.regions[llvm::join(path, " / ")] += region.at("cycles").at("total").get<double>();
   }
   for (const Json& line : json.at("lines")) {
-    run.lines[statement_of(line.at("text").get_ref<const std::string&>())] +=
+    run.lines[key_of(line.at("text").get_ref<const std::string&>())] +=
         line.at("cycles").at("total").get<double>();
   }
   return run;
@@ -166,10 +166,11 @@ std::string diff_profiles(const std::string& before_path, const std::string& aft
   const double new_cycles = after.totals.at("cycles");
   std::string headline = fmt::format("{} cycles in both runs", whole(old_cycles));
   if (old_cycles != new_cycles) {
-    headline =
-        fmt::format("{} cycles, then {}: {:.2f} times as {}", whole(old_cycles), whole(new_cycles),
-                    share(std::max(old_cycles, new_cycles), std::min(old_cycles, new_cycles)),
-                    new_cycles < old_cycles ? "fast" : "slow");
+    headline = fmt::format("{} cycles, then {}", whole(old_cycles), whole(new_cycles));
+    if (const auto [fewer, more] = std::minmax(old_cycles, new_cycles); fewer > 0) {
+      headline += fmt::format(": {:.2f} times as {}", more / fewer,
+                              new_cycles < old_cycles ? "fast" : "slow");
+    }
   }
   return paint(headline, Style::bold, colour) + '\n' +
          wrap("Before: " + wording::printable(before.verdict), 8) +

@@ -2,6 +2,7 @@
 // lets an arrow start from a slice that has already been written. Its microseconds are our cycles.
 #include "simulator/profile/perfetto_trace.h"
 
+#include <algorithm>
 #include <exception>
 
 #include "isa/error.h"
@@ -17,8 +18,9 @@ class PerfettoTrace::Writer {
  public:
   /// Tracks are threads to Perfetto, which keeps thread 0 for the idle task.
   static constexpr unsigned region_track = 1;
-  static constexpr unsigned track_of(Unit unit) { return 2 + static_cast<unsigned>(unit); }
-  static constexpr unsigned channel_track = 2 + unit_names.size();
+  static constexpr unsigned core_region_track = 2;
+  static constexpr unsigned track_of(Unit unit) { return 3 + static_cast<unsigned>(unit); }
+  static constexpr unsigned channel_track = 3 + unit_names.size();
 
   /// An instruction's mnemonic and place, as JSON.
   struct Description {
@@ -32,6 +34,7 @@ class PerfettoTrace::Writer {
         "{\"traceEvents\":[\n"
         R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Lacuna, 1 us = 1 cycle"}})";
     name_track(region_track, "regions");
+    name_track(core_region_track, "regions on the core");
     for (unsigned unit = 0; unit < unit_names.size(); ++unit) {
       name_track(track_of(Unit(unit)), Unit(unit) == Unit::core ? "core waits" : unit_names[unit]);
     }
@@ -46,6 +49,13 @@ class PerfettoTrace::Writer {
     buffer_ += fmt::format(members, std::forward<Arguments>(arguments)...);
     buffer_ += '}';
     if (buffer_.size() >= buffer_bytes) flush();
+  }
+
+  /// The core may run whole layers ahead of the units, which pass the same boundary only when the
+  /// operations before it have finished.
+  void add_region_boundary(char phase, uint64_t cycle, std::string_view members) {
+    add(phase, region_track, std::max(cycle, last_commit), "{}", members);
+    add(phase, core_region_track, cycle, "{}", members);
   }
 
   const Description& describe(uint32_t instruction) {
@@ -71,6 +81,7 @@ class PerfettoTrace::Writer {
   }
 
   unsigned open_regions = 0;
+  uint64_t last_commit = 0;
 
  private:
   static constexpr size_t buffer_bytes = 1 << 16;
@@ -102,6 +113,7 @@ PerfettoTrace::~PerfettoTrace() = default;
 
 void PerfettoTrace::on_operation(const OperationEvent& event) {
   const Scheduled& times = event.times;
+  writer_->last_commit = times.commit;
   const unsigned track = Writer::track_of(times.unit);
   const auto& [name, line] = writer_->describe(times.instruction);
   writer_->add('X', track, times.start,
@@ -128,14 +140,14 @@ void PerfettoTrace::on_core_wait(const CoreWaitEvent& event) {
 
 void PerfettoTrace::on_region_begin(uint64_t cycle, std::string_view name) {
   ++writer_->open_regions;
-  writer_->add('B', Writer::region_track, cycle, R"(,"name":{})", json_string(name));
+  writer_->add_region_boundary('B', cycle, R"(,"name":)" + json_string(name));
 }
 
 void PerfettoTrace::on_region_end(uint64_t cycle) {
   // The trace may have begun within a region.
   if (writer_->open_regions == 0) return;
   --writer_->open_regions;
-  writer_->add('E', Writer::region_track, cycle, "");
+  writer_->add_region_boundary('E', cycle, "");
 }
 
 void PerfettoTrace::finish(uint64_t cycles) {

@@ -28,6 +28,17 @@ std::vector<Profile::Group> to_groups(const std::map<std::string_view, Tally>& t
   return groups;
 }
 
+/// A label's instructions come one after another.
+void add_to_line(Profile::Line& line, std::string_view label, const Tally& tally) {
+  std::vector<Profile::Group>& parts = line.by_label;
+  if (parts.empty() && label != line.label) parts.push_back({line.label, line.tally});
+  if (!parts.empty()) {
+    if (parts.back().name != label) parts.push_back({std::string(label)});
+    parts.back().tally += tally;
+  }
+  line.tally += tally;
+}
+
 class Builder {
  public:
   explicit Builder(const RunRecord& run)
@@ -75,9 +86,10 @@ class Builder {
         tally += site->tally;
         for (const Dependency& dependency : site->dependencies) add_awaited(line, dependency);
       }
-      line.tally += tally;
+      const std::string_view label = label_of(index);
+      add_to_line(line, label, tally);
       mnemonics[info.mnemonic] += tally;
-      labels[label_of(index)] += tally;
+      labels[label] += tally;
     }
     profile_.mnemonics = to_groups(mnemonics);
     profile_.labels = to_groups(labels);

@@ -78,6 +78,8 @@ struct Profile {
     Tally tally;
     /// The longest wait first.
     std::vector<Awaited> awaited;
+    /// The parts of `tally`, if a macro or inlining has put the line under several labels.
+    std::vector<Group> by_label;
   };
 
   struct Region {

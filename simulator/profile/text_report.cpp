@@ -105,7 +105,7 @@ class TextReport {
     if (line == profile_.lines.end()) return;
     text_ += fmt::format("Look first at {}: {:.60}\n",
                          paint(profile_.place_of(line->id), Style::cyan, colour_),
-                         printable(llvm::StringRef(line->text).split(" #").first.rtrim()));
+                         printable(statement_of(line->text)));
   }
 
   void write_bars() {

@@ -34,31 +34,59 @@ const Profile::Line& line_with_most(const Profile& profile, const Measure& measu
                                    [&](const Profile::Line& line) { return measure(line.tally); });
 }
 
-/// What the unit waits for most, if that matters.
-std::string idleness(const Profile& profile, Unit unit) {
-  const Tally& total = profile.total;
-  const auto idle = [unit](const Tally& tally) {
-    return tally.busy[unit] != 0 ? tally.waits.total() : 0;
-  };
-  const Profile::Line& line = line_with_most(profile, idle);
-  if (share(idle(line.tally), total.cycles()) < (1 - saturated) / 2) return "";
-  if (line.tally.waits[Wait::queue] > line.tally.waits[Wait::dependency]) {
-    return ", and otherwise waits behind a full dependency queue";
-  }
-  if (line.awaited.empty()) return "";
-  return ", and otherwise waits for " + describe(profile, line.awaited.front());
+/// A clause on where a unit's time goes, and the cycles at stake.
+struct Loss {
+  std::string remark;
+  double cycles = 0;
+};
+
+/// Whether a line's waits are all this unit's. The core dispatches every operation, but does not
+/// share its waits.
+bool runs_only_on(Unit unit, const ByUnit& busy) {
+  const uint64_t dispatching = unit == Unit::core ? 0 : busy[Unit::core];
+  return busy[unit] != 0 && busy[unit] + dispatching == busy.total();
 }
 
-std::string mac_waste(const Profile& profile) {
+/// What the unit waits for most, if that matters.
+Loss longest_wait(const Profile& profile, Unit unit) {
   const Tally& total = profile.total;
-  const double capacity = 1.0 * total.computing[Unit::mac] * profile.machine.mac.multipliers();
-  if (const double idle = 1 - share(total.multiplier_cycles, capacity); idle > notable) {
-    return fmt::format(", with {} of its multipliers idle on ragged or uneven work", percent(idle));
+  Loss longest;
+  const auto consider = [&](uint64_t cycles, const auto& words) {
+    if (cycles > longest.cycles) longest = {words(), static_cast<double>(cycles)};
+  };
+  consider(total.busy[unit] - total.computing[unit], [] { return "for memory to keep up"; });
+  for (const Profile::Line& line : profile.lines) {
+    if (!runs_only_on(unit, line.tally.busy)) continue;
+    consider(line.tally.waits[Wait::queue], [] { return "behind a full dependency queue"; });
+    for (const Profile::Awaited& awaited : line.awaited) {
+      consider(awaited.cycles, [&] { return "for " + describe(profile, awaited); });
+    }
+  }
+  const uint64_t idle_cycles = total.cycles() - total.computing[unit];
+  if (share(idle_cycles, total.cycles()) <= 1 - saturated ||
+      share(longest.cycles, total.cycles()) < (1 - saturated) / 2) {
+    return {};
+  }
+  const bool is_most = 2 * longest.cycles > idle_cycles;
+  longest.remark.insert(0, is_most ? ", and otherwise waits " : ", and waits longest ");
+  return longest;
+}
+
+Loss mac_waste(const Profile& profile) {
+  const Tally& total = profile.total;
+  const double cycles = total.computing[Unit::mac];
+  const double idle =
+      1 - share(total.multiplier_cycles, cycles * profile.machine.mac.multipliers());
+  if (idle > notable) {
+    return {
+        fmt::format(", with {} of its multipliers idle on ragged or uneven work", percent(idle)),
+        idle * cycles};
   }
   const double zeros = 1 - share(total.macs[Macs::effectual], total.macs[Macs::issued]);
-  if (zeros <= notable) return "";
-  return fmt::format(", and {} of its products have a zero that nm or csc could skip",
-                     percent(zeros));
+  if (zeros <= notable) return {};
+  // Skipping them means another format, so any wait that matters comes first.
+  return {fmt::format(", and {} of its products have a zero that nm or csc could skip",
+                      percent(zeros))};
 }
 
 Profile::Verdict blame_dependencies(std::string_view busiest, double busy, std::string_view remark,
@@ -75,14 +103,16 @@ Profile::Verdict blame_unit(const Profile& profile, Unit unit) {
   const double busy = share(profile.total.computing[unit], profile.total.cycles());
   const LineId line =
       line_with_most(profile, [unit](const Tally& tally) { return tally.computing[unit]; }).id;
-  std::string remark = busy < saturated ? idleness(profile, unit) : "";
+  Loss loss = longest_wait(profile, unit);
   if (share(profile.total.busy[unit], profile.total.cycles()) < binding) {
-    return blame_dependencies(title, busy, remark, line);
+    return blame_dependencies(title, busy, loss.remark, line);
   }
-  if (remark.empty() && unit == Unit::mac) remark = mac_waste(profile);
+  if (unit == Unit::mac) {
+    if (Loss waste = mac_waste(profile); waste.cycles >= loss.cycles) loss = std::move(waste);
+  }
   return {name_of(unit),
           fmt::format("Bound by {}, which computes in {} of the cycles{}.", title, percent(busy),
-                      remark),
+                      loss.remark),
           line};
 }
 
@@ -96,8 +126,11 @@ Profile::Verdict blame_channel(const Profile& profile) {
   const double payload = share(profile.total.dram_bytes(),
                                profile.channel_cycles * profile.machine.dram.bytes_per_cycle);
   std::string_view advice = "compress or reuse what is moved";
-  if (line.tally.busy[Unit::mac] != 0) {
-    advice = "the MAC array works from main memory, so tile into the scratchpad";
+  if (share(line.tally.dram_reread_bytes, line.tally.dram_bytes()) > notable) {
+    advice = line.tally.busy[Unit::mac] != 0
+                 ? "the MAC array works from main memory, so tile into the scratchpad"
+                 : "each pass of the codec reads its source again, so copy that into the "
+                   "scratchpad first";
   } else if (payload < 1 - notable) {
     advice = "short runs waste much of each burst, so move longer ones";
   } else if (busy < saturated) {

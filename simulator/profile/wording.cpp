@@ -37,6 +37,10 @@ std::string duration(uint64_t cycles, double clock_mhz) {
   return scaled(cycles * 1000.0 / clock_mhz, 1000, {"ns", "µs", "ms", "s"});
 }
 
+std::string_view statement_of(std::string_view line) {
+  return llvm::StringRef(line).take_front(std::min(line.find(" #"), line.find("\t#"))).rtrim();
+}
+
 std::string printable(std::string_view text) {
   constexpr size_t tab_columns = 8;
   std::string result;

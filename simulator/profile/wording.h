@@ -18,6 +18,9 @@ std::string energy(double picojoules);
 /// "1.23 ms"
 std::string duration(uint64_t cycles, double clock_mhz);
 
+/// A line of source without its comment.
+std::string_view statement_of(std::string_view line);
+
 /// Valid UTF-8, with tabs expanded and no character that a terminal would obey.
 std::string printable(std::string_view text);
 /// A JSON string with its quotes, which is also safe within an HTML script element.

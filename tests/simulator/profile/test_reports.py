@@ -9,7 +9,7 @@ from collections import Counter
 from html.parser import HTMLParser
 
 import pytest
-from toolchain import BAD_INPUT, LACUNA, ROOT, TRAP
+from toolchain import BAD_INPUT, BUILD, LACUNA, ROOT, TRAP
 
 TUTORIAL = ROOT / "programs/tutorial"
 MARKUP = "</script><img src=x><!-- /* charts */ & \\"
@@ -147,13 +147,22 @@ def test_a_cheap_included_file_takes_one_row(lacuna):
         ("div t0, t0, t0", "core", "control core"),
         ("copy m1, m0", "dram_bandwidth", "compress"),
         ("spmac m2, m0, m0", "dram_bandwidth", "tile into the scratchpad"),
+        ("spmac m4, m5, m0", "dram_bandwidth", "compress"),
+        ("csc_load m6, m0", "dram_bandwidth", "reads its source again"),
+        ("spmac m2, m1, m1" + "\nvabs m2, m2" * 3, "mac", "otherwise waits for sums"),
+        ("vadd m2, m2, m2", "vector", "otherwise waits for memory"),
+        (
+            "tslice m3, m1, x0, s1, 0; tslice m4, m2, x0, s1, 1; spmac m4, m1, m3"
+            + "\nvabs m4, m4" * 2,
+            "mac",
+            "multipliers idle",
+        ),
         ("spmac m2, m1, m1", "mac", "nm or csc could skip"),
-        ("tslice m3, m1, x0, s1, 1; spmac m2, m3, m3", "mac", "multipliers idle"),
+        ("tslice m3, m1, x0, s1, 1; spmac m2, m3, m3", "mac", "memory to keep up"),
         ("tslice m3, m0, x0, s1, 1; count.nz t0, m3", "dram_bandwidth", "burst"),
         ("tslice m3, m1, x0, s1, 1; count.nz t0, m3", "bank_conflicts", "stride"),
         ("tindex m3, m0, x0, 0; vabs m3, m3", "dram_latency", "fewer and larger"),
         ("tindex m3, m1, x0, 0; count.nz t0, m3", "unit_latency", "larger tensors"),
-        ("vadd m2, m2, m2", "vector", "vector unit"),
         ("copy m1, m0; vabs m1, m1; count.nz t0, m1", "dependency", "one another"),
     ],
 )
@@ -163,24 +172,58 @@ def test_the_verdict(lacuna, body, bound, remark):
         .scratch
         .tensor near, i8[128, 256]
         .tensor sums, i32[128, 128]
+        .tensor row, i8[1, 256]
+        .tensor row_sums, i32[1, 128]
+        .tensor columns, i8[128, 256], csc
         .text
         _start: tload m0, far; tload m1, near; tload m2, sums; li s0, 20; li s1, 8
+        tload m4, row_sums; tload m5, row; tload m6, columns
         again: {body}
         addi s0, s0, -1; bnez s0, again; halt
     """
     verdict = lacuna.run(program).profile["bound"]
-    assert (verdict["by"], verdict["line"]) == (bound, 8)
+    assert (verdict["by"], verdict["line"]) == (bound, 12)
     assert remark in verdict["sentence"]
 
 
-def test_the_trace_agrees_with_the_profile(lacuna):
-    profile = lacuna.run(PROGRAM, "--trace", "trace.json").profile
+def test_the_core_is_not_said_to_wait_for_what_an_operation_does(lacuna):
+    program = """
+        .tensor far, i8[32000]
+        .scratch
+        .tensor near, i8[32000]
+        .text
+        _start: tload m0, far; tload m1, near; li s0, 500
+        copy m1, m0
+        vabs m1, m1
+        1: addi s0, s0, -1; bnez s0, 1b; halt
+    """
+    sentence = lacuna.run(program).profile["bound"]["sentence"]
+    assert re.fullmatch(r"Bound by the control core, .* [67]\d.\d% of the cycles.", sentence)
+
+
+def trace_of(lacuna, program):
+    """The profile, the trace's events, and the names of its tracks."""
+    profile = lacuna.run(program, "--trace", "trace.json").profile
     events = json.loads((lacuna.folder / "trace.json").read_text())["traceEvents"]
-    tracks = {
-        event["tid"]: event["args"]["name"]
-        for event in events
-        if event.get("name") == "thread_name"
-    }
+    named = [event for event in events if event.get("name") == "thread_name"]
+    return profile, events, {event["tid"]: event["args"]["name"] for event in named}
+
+
+def test_a_traced_region_lies_over_its_operations(lacuna):
+    layers = "".join(f'region.begin "{name}"\nvabs m0, m0; region.end\n' for name in "abc")
+    _, events, tracks = trace_of(lacuna, f".tensor x, i8[9999]\n_start: tload m0, x\n{layers}halt")
+    bounds, on_core, operations = (
+        [event for event in events if event["ph"] in "BEX" and tracks[event["tid"]] == track]
+        for track in ("regions", "regions on the core", "vector")
+    )
+    assert [event["name"] for event in bounds[::2]] == ["a", "b", "c"]
+    for begin, end, operation in zip(bounds[::2], bounds[1::2], operations, strict=True):
+        assert begin["ts"] <= operation["ts"] < operation["args"]["finish"] == end["ts"]
+    assert on_core[-1]["ts"] < operations[1]["ts"]
+
+
+def test_the_trace_agrees_with_the_profile(lacuna):
+    profile, events, tracks = trace_of(lacuna, PROGRAM)
     occupied = {track: Counter() for track in tracks.values()}
     for event in events:
         if event["ph"] == "X":
@@ -202,7 +245,7 @@ def test_the_trace_agrees_with_the_profile(lacuna):
         arrows.add((tracks[tail["tid"]], tail["name"], tracks[head["tid"]]))
     assert {("load", "xs", "mac"), ("mac", "ys", "store")} <= arrows
     phases = Counter(event["ph"] for event in events)
-    assert phases["B"] == phases["E"] == 6
+    assert phases["B"] == phases["E"] == 2 * 6
 
 
 @pytest.mark.optimised
@@ -242,6 +285,18 @@ def test_callgrind_annotate_reads_the_profile(lacuna):
     )
 
 
+@needs("callgrind_annotate")
+def test_callgrind_gives_a_macros_cost_to_each_label_that_uses_it(lacuna):
+    program = (
+        ".macro slow\ndiv t0, t0, t0\n.endm\n_start: slow\nsecond: slow\nslow\nlast: slow\nhalt"
+    )
+    profile = lacuna.run(program, "--callgrind", "callgrind.out").profile
+    command = ["callgrind_annotate", "--show-percs=no", "--show=Cycles", "callgrind.out"]
+    text = subprocess.check_output(command, cwd=lacuna.folder, text=True)
+    costs = {name: int(cost) for cost, name in re.findall(r"(\d+) +\S*program.s:(\w+)", text)}
+    assert costs == profile["cycles"]["by_label"] == {"_start": 16, "second": 32, "last": 19}
+
+
 class Page(HTMLParser):
     """The elements and the visible text."""
 
@@ -260,7 +315,11 @@ class Page(HTMLParser):
 
 
 @needs("chromium")
-@pytest.mark.parametrize("program", [PROGRAM, "_start: halt"], ids=["layers", "scalar"])
+@pytest.mark.parametrize(
+    "program",
+    [PROGRAM, '.include "lacuna.inc"\n_start: print "hello"\nhalt'],
+    ids=["layers", "scalar"],
+)
 def test_the_page_draws_in_a_browser(lacuna, program):
     profile = lacuna.run(program, "--html", "page.html").profile
     command = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=browser"]
@@ -271,6 +330,8 @@ def test_the_page_draws_in_a_browser(lacuna, program):
     ]
     done = subprocess.run(command, cwd=lacuna.folder, capture_output=True, text=True, check=True)
     page = Page(done.stdout)
+    assert "program.s · Lacuna profile" in page.text
+    assert str(BUILD) not in page.text
     assert f"{profile['cycles']['total']:,}cycles" in page.text
     assert profile["bound"]["sentence"] in page.text
     assert all(line["text"] in page.text for line in profile["lines"])
@@ -301,6 +362,20 @@ def test_diff_says_what_changed(lacuna):
     assert re.search(r"spmac m5, m4, m3 +[\d,]+ +[\d,]+ +-", text)
     assert "macs.dense" not in text
     assert "do not differ" in lacuna("diff", "a.json", "a.json").stdout
+
+
+def test_diff_ignores_spacing_and_comments(lacuna):
+    for name, line in {"a": "div t0, t0, t0 # old", "b": "div\tt0, t0, t0\t# new\nnop"}.items():
+        lacuna("run", lacuna.write("p.s", f"_start:\n{line}\nhalt"), "--json", f"{name}.json")
+    text = lacuna("diff", "a.json", "b.json").stdout
+    assert "nop" in text
+    assert "div" not in text
+
+
+def test_diff_gives_no_ratio_to_a_run_of_no_cycles(lacuna):
+    lacuna("run", lacuna.write("p.s", "_start: unimp"), "--json", "none.json", status=TRAP)
+    lacuna.run("_start: halt")
+    assert lacuna("diff", "none.json", "profile.json").stdout.startswith("0 cycles, then 3\n")
 
 
 @pytest.mark.parametrize(
