@@ -39,6 +39,7 @@ def run(command, folder):
         stderr=subprocess.STDOUT,
         text=True,
         timeout=300,
+        check=False,
     )
 
 

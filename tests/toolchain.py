@@ -59,6 +59,7 @@ class Toolchain:
             text=True,
             errors="replace",
             timeout=600,
+            check=False,
         )
         assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stderr}"
         return Run(done.returncode, done.stdout, done.stderr)

@@ -104,7 +104,7 @@ template <typename Word>
 void expand_block(const uint8_t* values, const uint8_t* index, size_t groups, Word zero,
                   Word* destination) {
   const hn::ScalableTag<Word> tag;
-  std::array<Word, block_groups> codes;
+  std::array<Word, block_groups> codes{};
   for (size_t byte = 0; byte < (groups + 1) / 2; ++byte) {
     codes[2 * byte] = index[byte] & 15;
     codes[2 * byte + 1] = index[byte] >> 4;
@@ -159,7 +159,7 @@ void expand_words(const uint8_t* values, const uint8_t* index, const View& desti
                  words + 4 * first);
   }
   if (const size_t rest = groups - first; rest != 0) {
-    std::array<uint8_t, block_groups * pair_bytes> kept;
+    std::array<uint8_t, block_groups * pair_bytes> kept{};
     std::array<Word, 4 * block_groups> elements;
     std::copy_n(values + first * pair_bytes, rest * pair_bytes, kept.data());
     expand_block(kept.data(), index + first / 2, rest, zero, elements.data());

@@ -136,13 +136,26 @@ template <typename First, typename... Rest>
   frame->fuel = fuel;
 }
 
+/// Where a handler goes when it cannot go on. Under the checker that is usually a load or a store
+/// which merely shares its page with a tensor's padding.
+[[gnu::noinline]] void stop_unless_exempt(Slot* slot, Frame* frame, uint32_t last,
+                                          const uint8_t* pages, uintptr_t memory, int64_t fuel) {
+  const ScalarTraits& traits = traits_of(slot->opcode);
+  const uint32_t address = frame->registers.x[slot->rs1] + slot->immediate;
+  const uint8_t page_bit = traits.form == Form::load ? Memory::quick_load : Memory::quick_store;
+  const bool goes_on = fuel >= 0 && traits.access_bytes != 0 &&
+                       frame->memory->is_exempt(pages, address, traits.access_bytes, page_bit);
+  [[clang::musttail]] return (goes_on ? traits.unchecked : stop)(slot, frame, last, pages, memory,
+                                                                 fuel);
+}
+
 // Instrumenting thousands of handlers takes minutes; `step` runs the same code under sanitizers.
 template <typename... Steps>
 [[gnu::aligned(64), clang::no_sanitize("address", "undefined")]] void handle(
     Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory, int64_t fuel) {
   State s{slot, frame, last, pages, memory, fuel};
   if (execute_all<Steps...>(s) == Flow::stop) [[unlikely]] {
-    [[clang::musttail]] return stop(s.slot, frame, s.last, pages, memory, s.fuel);
+    [[clang::musttail]] return stop_unless_exempt(s.slot, frame, s.last, pages, memory, s.fuel);
   }
   [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel);
 }
@@ -230,6 +243,7 @@ constexpr auto scalar_traits = [] {
     traits = {.form = Scalar::form, .commutes = commutes(Scalar::semantics), .step = step<Scalar>};
     if constexpr (Scalar::form == Form::load || Scalar::form == Form::store) {
       traits.access_bytes = sizeof(Scalar::semantics);
+      traits.unchecked = handle<Step<Scalar, Forward::none, /*checks_memory=*/false>>;
     } else {
       traits.result = Scalar::semantics;
     }

@@ -33,12 +33,10 @@ void describe(Slot& slot, const Instruction& instruction) {
 }  // namespace
 
 Interpreter::Interpreter(const Program& program, const MachineConfig& config, const Memory& memory)
-    : program_(program),
-      memory_(memory),
-      slots_(program.code().size() + 1),
-      arrivals_(slots_.size()) {
+    : program_(program), slots_(program.code().size() + 1), arrivals_(slots_.size()) {
   const auto& code = program.code();
-  frame_ = {.slots = slots_.data(),
+  frame_ = {.memory = &memory,
+            .slots = slots_.data(),
             .arrivals = arrivals_.data(),
             .first_address = program.code_range().begin,
             .slot_count = static_cast<uint32_t>(code.size()),
@@ -181,7 +179,7 @@ void Interpreter::set_stops(const std::set<uint32_t>& positions) {
 
 void Interpreter::enter(Handler handler, int64_t instructions, const uint8_t* pages) {
   Slot* start = &slots_[registers_.position];
-  handler(start, &frame_, registers_.x[start->last_register], pages, memory_.origin(),
+  handler(start, &frame_, registers_.x[start->last_register], pages, frame_.memory->origin(),
           Fuel::of(instructions, 0));
   const Slot* end = frame_.slot;
   registers_.position = end - slots_.data();

@@ -66,7 +66,6 @@ class Interpreter {
   void enter(Handler handler, int64_t instructions, const uint8_t* pages);
 
   const Program& program_;
-  const Memory& memory_;
   Frame frame_;
   Registers& registers_ = frame_.registers;
   /// One for each instruction, and one that stops a program that runs past its end.

@@ -8,6 +8,7 @@
 
 namespace lacuna {
 
+class Memory;
 struct Slot;
 
 /// The instructions that may still run, over the cycles spent, in one word, so that one addition
@@ -32,6 +33,7 @@ struct Fuel {
 
 struct Frame {
   Registers registers;
+  const Memory* memory = nullptr;
   Slot* slots = nullptr;
   /// For each slot, how often a `jalr` went there.
   int64_t* arrivals = nullptr;
@@ -109,6 +111,8 @@ struct ScalarTraits {
   uint32_t (*result)(uint32_t, uint32_t) = nullptr;
   /// Executes it alone, with no check on memory, and leaves the next slot in the frame.
   Handler step = nullptr;
+  /// The same, but goes on.
+  Handler unchecked = nullptr;
 };
 
 const ScalarTraits& traits_of(Opcode opcode);

@@ -96,20 +96,30 @@ void Checker::find_gaps() {
   }
 }
 
-const Checker::Gap* Checker::gap_within(AddressRange range) const {
-  const auto gap = std::ranges::upper_bound(gaps_, range.begin, {},
-                                            [](const Gap& gap) { return gap.range.end; });
-  return gap != gaps_.end() && gap->range.overlaps(range) ? &*gap : nullptr;
+std::vector<Checker::Gap>::const_iterator Checker::first_gap_ending_after(uint32_t address) const {
+  return std::ranges::upper_bound(gaps_, address, {}, [](const Gap& gap) { return gap.range.end; });
 }
 
-/// A page of the scratchpad that is all written, and has no padding, can show nothing more.
-void Checker::leave_page_if_sound(uint32_t address) {
-  const AddressRange scratchpad = core_.program.scratchpad();
+/// Bytes that are not padding, and are written if they are the scratchpad's, can show nothing more.
+void Checker::leave_sound_bytes_around(uint32_t address) {
   const AddressRange page = Memory::page_of(address);
-  if (!scratchpad.contains(page) || gap_within(page) != nullptr) return;
-  if (written_.find_last_unset_in(page.begin - scratchpad.begin, page.end - scratchpad.begin) < 0) {
-    core_.memory.unwatch(page, Memory::Watcher::checker);
+  AddressRange sound = page;
+  const auto gap = first_gap_ending_after(address);
+  if (gap != gaps_.end()) sound.end = std::min(sound.end, gap->range.begin);
+  if (gap != gaps_.begin()) sound.begin = std::max(sound.begin, gap[-1].range.end);
+  if (!sound.contains(address)) return;
+
+  if (const AddressRange scratchpad = core_.program.scratchpad(); scratchpad.overlaps(sound)) {
+    if (!scratchpad.contains(address)) return;
+    const uint32_t base = scratchpad.begin;
+    sound = {std::max(sound.begin, base), std::min(sound.end, scratchpad.end)};
+    const int after = written_.find_first_unset_in(address - base, sound.end - base);
+    const int before = written_.find_last_unset_in(sound.begin - base, address - base);
+    if (after >= 0) sound.end = base + after;
+    if (before >= 0) sound.begin = base + before + 1;
   }
+  if (sound == page) return core_.memory.unwatch(page, Memory::Watcher::checker);
+  core_.memory.exempt(sound);
 }
 
 void Checker::report(Kind kind, const std::string& message) {
@@ -124,8 +134,8 @@ void Checker::check_bounds(const Touch& touch) {
     tensor = tensor_of(core_.program, touch, range.begin);
     if (tensor == nullptr || range.empty() || storage_range(*tensor).contains(range)) return;
   } else {
-    const Gap* gap = gap_within(range);
-    if (gap == nullptr) return;
+    const auto gap = first_gap_ending_after(range.begin);
+    if (gap == gaps_.end() || !gap->range.overlaps(range)) return;
     const bool is_nearer_next = gap->next != nullptr && int64_t{gap->range.end} - range.end <
                                                             int64_t{range.begin} - gap->range.begin;
     tensor = is_nearer_next ? gap->next : gap->previous;
@@ -181,7 +191,7 @@ void Checker::before(std::span<const Touch> touches) {
     if (touch.direction == Direction::read) check_written(touch);
     if (touch.operand != nullptr) continue;
     if (touch.direction == Direction::write) mark_written(touch);
-    leave_page_if_sound(range_of(touch).begin);
+    if (!range_of(touch).empty()) leave_sound_bytes_around(range_of(touch).begin);
   }
 }
 

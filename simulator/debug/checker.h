@@ -34,8 +34,8 @@ class Checker final : public Observer {
   };
 
   void find_gaps();
-  const Gap* gap_within(AddressRange range) const;
-  void leave_page_if_sound(uint32_t address);
+  std::vector<Gap>::const_iterator first_gap_ending_after(uint32_t address) const;
+  void leave_sound_bytes_around(uint32_t address);
   void check_bounds(const Touch& touch);
   void check_written(const Touch& touch);
   void mark_written(const Touch& touch);

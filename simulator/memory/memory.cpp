@@ -89,11 +89,22 @@ std::span<uint8_t> Memory::pages_of(AddressRange range) {
 
 void Memory::watch(AddressRange range, Watcher watcher) {
   for (uint8_t& page : pages_of(range)) page = with_quick_bits(page | bit_of(watcher));
+  if (watcher == Watcher::checker) exempt_ = {};
   revoke_grants();
 }
 
 void Memory::unwatch(AddressRange range, Watcher watcher) {
   for (uint8_t& page : pages_of(range)) page = with_quick_bits(page & ~bit_of(watcher));
+}
+
+bool Memory::is_exempt(const uint8_t* pages, uint32_t address, uint32_t bytes,
+                       uint8_t quick_bit) const {
+  const uint8_t page =
+      with_quick_bits(pages[address / abi::page_bytes] & ~bit_of(Watcher::checker));
+  return (page & quick_bit) != 0 && (address & (bytes - 1)) == 0 &&
+         std::ranges::any_of(exempt_, [&](AddressRange range) {
+           return range.contains({address, address + bytes});
+         });
 }
 
 void Memory::note_store(AddressRange range) {

@@ -3,6 +3,7 @@
 
 #include <llvm/Support/Memory.h>
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -78,6 +79,10 @@ class Memory {
   /// Makes scalar accesses to the range's pages take the slow way, until all who watch have left.
   void watch(AddressRange range, Watcher watcher);
   void unwatch(AddressRange range, Watcher watcher);
+  /// The checker need not see accesses within this range. Only the latest few are remembered.
+  void exempt(AddressRange range) { exempt_[exemptions_++ % exempt_.size()] = range; }
+  /// Whether only the checker keeps an access from being quick, and it lies in such a range.
+  bool is_exempt(const uint8_t* pages, uint32_t address, uint32_t bytes, uint8_t quick_bit) const;
   static AddressRange page_of(uint32_t address) {
     const uint32_t begin = address - address % abi::page_bytes;
     return {begin, begin + abi::page_bytes};
@@ -109,6 +114,8 @@ class Memory {
   llvm::sys::OwningMemoryBlock bytes_;
   llvm::sys::OwningMemoryBlock pages_;
   std::vector<uint8_t*> grants_;
+  std::array<AddressRange, 4> exempt_{};
+  size_t exemptions_ = 0;
   DerivedCache cache_;
 };
 

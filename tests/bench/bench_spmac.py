@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 import scipy.sparse
-from toolchain import BUILD
-
 from bench.harness import Row, race, repeated, seconds
+from toolchain import BUILD
 
 DTYPES = {"i8": np.int8, "u8": np.uint8, "i16": np.int16, "f16": np.float16, "f32": np.float32}
 LOAD = "tload m0, y\ntload m1, x\ntload m2, w\n"

@@ -10,7 +10,7 @@ def generate(lacuna, record):
     source = lacuna.write("More.td", f'include "Lacuna.td"\nlet Group = "More" in {record}\n')
     folders = ["-I", ROOT / "isa/description", "-I", "/usr/lib/llvm-19/include"]
     command = [BUILD / "isa/generator/lacuna-tblgen", "--gen=unit-dispatch", source, *folders]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def record(funct7=0x7F, semantics="twice", unit="let Unit = VectorUnit in"):

@@ -59,7 +59,7 @@ def random_program(seed, blocks=150, length=12):
 
 
 def outcome(*command, folder):
-    done = subprocess.run(command, capture_output=True, cwd=folder)
+    done = subprocess.run(command, capture_output=True, cwd=folder, check=False)
     return done.returncode, done.stdout
 
 
