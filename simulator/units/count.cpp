@@ -24,7 +24,7 @@ Tally tally_of(Condition condition, const Operand& source, double value, double 
   const ElementType type = source.type();
   switch (condition) {
     case Condition::ne:
-    case Condition::nz: return Tally::of_interval(type, value, value).inverted();
+    case Condition::nz: return Tally::outside_interval(type, value, value);
     case Condition::lt: return Tally::of_interval(type, -infinity, beyond(value, -infinity));
     case Condition::le: return Tally::of_interval(type, -infinity, value);
     case Condition::gt: return Tally::of_interval(type, beyond(value, infinity), infinity);

@@ -6,9 +6,6 @@ namespace lacuna {
 
 DmaWork copy(UnitContext& /*context*/, const Operand& destination, const Operand& source) {
   require_same_elements(destination, source);
-  if (source.descriptor.has(Descriptor::transposed)) {
-    fail("{} is transposed, and only csc_load can read it so", to_string(source));
-  }
   if (destination.descriptor.is_packed()) {
     if (source.format() != destination.format()) {
       fail("copy cannot turn {} into {}; rle_enc, csc_load and nm_pack do the packing",

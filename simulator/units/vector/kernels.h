@@ -87,6 +87,10 @@ struct Tile {
   const uint8_t* row(size_t index) const { return data + static_cast<int64_t>(index) * row_bytes; }
 };
 
+/// Counts what `interval_kernel` would mark.
+using CountFunction = uint64_t (*)(const Tile& tile, const KernelInputs& inputs);
+CountFunction interval_counter(ElementType lanes);
+
 /// What a fold along a row has gathered so far: element i goes into lane i mod the lanes here.
 using Partials = std::array<uint8_t, widest_vector_bytes>;
 

@@ -69,7 +69,7 @@ VectorWork look_up(UnitContext& /*context*/, const Operand& destination, const O
     // In a long table, the negative values of an i8 or i16 are the second half.
     const bool wraps = (keys.type == i8 || keys.type == i16) && length > values / 2;
     const Tally outside = wraps ? Tally::of_interval(keys.type, length - values, -1)
-                                : Tally::of_interval(keys.type, 0, length - 1).inverted();
+                                : Tally::outside_interval(keys.type, 0, length - 1);
     if (const auto found = outside.first_in(keys)) {
       const auto index = static_cast<int64_t>(found->value);
       fail("element {} of {} asks for entry {}, but the table {} has {} entries", found->position,
@@ -102,8 +102,7 @@ VectorWork gather(UnitContext& /*context*/, const Operand& destination, const Op
   if (shape.elements() == 0) return work;
 
   const int64_t length = table.shape[0];
-  if (const auto found =
-          Tally::of_interval(keys.type, -length, length - 1).inverted().first_in(keys)) {
+  if (const auto found = Tally::outside_interval(keys.type, -length, length - 1).first_in(keys)) {
     fail("element {} of {} asks for row {}, but {} has {} rows", found->position,
          to_string(indices), static_cast<int64_t>(found->value), to_string(source), length);
   }

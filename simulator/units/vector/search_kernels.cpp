@@ -33,21 +33,44 @@ void mark_nonzero(uint8_t* marks, const KernelInputs& inputs, size_t count) {
           [&](auto x) HWY_ATTR { return hn::Not(hn::And(x, mask) == hn::Zero(d)); });
 }
 
+/// The lanes in which elements are tested against an interval.
+template <ElementType type>
+using Comparable = std::conditional_t<is_float(type), float, Unsigned<type>>;
+
 template <typename T>
-void mark_interval(uint8_t* marks, const KernelInputs& inputs, size_t count) {
+HWY_INLINE auto interval_test(const KernelInputs& inputs) {
   const hn::ScalableTag<T> d;
   if constexpr (std::is_floating_point_v<T>) {
     const Floats low = hn::Set(d, std::bit_cast<float>(inputs.low));
     const Floats high = hn::Set(d, std::bit_cast<float>(inputs.high));
-    mark<T>(marks, inputs.sources[0], count,
-            [&](Floats x) HWY_ATTR { return hn::And(x >= low, x <= high); });
+    return [=](Floats x) HWY_ATTR { return hn::And(x >= low, x <= high); };
   } else {
     // What is below the interval wraps around to lie above it, so one unsigned test does.
     const auto low = hn::Set(d, static_cast<T>(inputs.low));
     const auto width = hn::Set(d, static_cast<T>(int64_t{inputs.high} - inputs.low));
-    mark<T>(marks, inputs.sources[0], count,
-            [&](auto x) HWY_ATTR { return hn::Not(width < x - low); });
+    return [=](auto x) HWY_ATTR { return hn::Not(width < x - low); };
   }
+}
+
+template <typename T>
+void mark_interval(uint8_t* marks, const KernelInputs& inputs, size_t count) {
+  mark<T>(marks, inputs.sources[0], count, interval_test<T>(inputs));
+}
+
+template <typename T>
+uint64_t count_interval(const Tile& tile, const KernelInputs& inputs) {
+  const hn::ScalableTag<T> d;
+  const auto test = interval_test<T>(inputs);
+  uint64_t total = 0;
+  for (size_t row = 0; row < tile.rows; ++row) {
+    for_each_vector(d, tile.columns, [&](size_t index, auto lanes) HWY_ATTR {
+      auto inside = test(load_run(d, {tile.row(row)}, index, lanes));
+      if constexpr (std::is_integral_v<decltype(lanes)>)
+        inside = hn::And(inside, hn::FirstN(d, lanes));
+      total += hn::CountTrue(d, inside);
+    });
+  }
+  return total;
 }
 
 /// Multiplying by the inverse of the divisor's odd part, modulo 2^32, maps its multiples to their
@@ -109,19 +132,28 @@ void gather_rows_kernel(uint8_t* results, const uint8_t* table, int64_t row_byte
 
 int64_t count_clear_groups_kernel(const uint8_t* marks, int64_t first, int64_t length,
                                   int64_t groups) {
-  const int64_t step = marks_in_a_load / length * length;
-  const uint64_t whole = (uint64_t{1} << step) - 1;
+  // Groups that fill whole words need no shifts, and the compiler takes many words at a time.
+  const bool fills_words = first % 8 == 0 && 64 % length == 0;
+  const int64_t step = fills_words ? 64 : marks_in_a_load / length * length;
+  const uint64_t whole = UINT64_MAX >> (64 - step);
   const uint64_t last_bits = whole / ((uint64_t{1} << length) - 1) << (length - 1);
   const uint64_t other_bits = whole & ~last_bits;
-  const auto marked_groups = [&](int64_t at) {
-    const uint64_t bits = load_unaligned<uint64_t>(marks + (at >> 3)) >> (at & 7);
+  const auto marked_groups = [&](uint64_t bits) {
     // The sum carries into a group's last bit if any of its other bits is set.
     return (((bits & other_bits) + other_bits) | bits) & last_bits;
   };
+  const auto marks_from = [&](int64_t at) {
+    return load_unaligned<uint64_t>(marks + (at >> 3)) >> (at & 7);
+  };
   const int64_t end = first + groups * length;
+  const int64_t words = fills_words ? (end - first) / 64 : 0;
+  for (int64_t word = 0; word < words; ++word)
+    groups -= std::popcount(marked_groups(load_unaligned<uint64_t>(marks + first / 8 + word * 8)));
 #pragma clang loop vectorize(disable)
-  for (; first + step <= end; first += step) groups -= std::popcount(marked_groups(first));
-  return groups - std::popcount(marked_groups(first) & ((uint64_t{1} << (end - first)) - 1));
+  for (first += words * 64; first + step <= end; first += step)
+    groups -= std::popcount(marked_groups(marks_from(first)));
+  const uint64_t rest = (uint64_t{1} << (end - first)) - 1;
+  return groups - std::popcount(marked_groups(marks_from(first)) & rest);
 }
 
 MapKernel pick_nonzero(ElementType source) {
@@ -131,10 +163,14 @@ MapKernel pick_nonzero(ElementType source) {
 }
 
 MapKernel pick_interval(ElementType lanes) {
-  const MapFunction function = with_type(lanes, [](auto type) -> MapFunction {
-    return mark_interval<std::conditional_t<is_float(type()), float, Unsigned<type()>>>;
-  });
+  const MapFunction function =
+      with_type(lanes, [](auto type) -> MapFunction { return mark_interval<Comparable<type()>>; });
   return {function, bit, {narrow_lanes(lanes)}};
+}
+
+CountFunction pick_interval_counter(ElementType lanes) {
+  return with_type(lanes,
+                   [](auto type) -> CountFunction { return count_interval<Comparable<type()>>; });
 }
 
 MapKernel pick_multiple() { return {mark_multiples, bit, {i32}}; }
@@ -156,6 +192,7 @@ namespace lacuna {
 
 HWY_EXPORT(pick_nonzero);
 HWY_EXPORT(pick_interval);
+HWY_EXPORT(pick_interval_counter);
 HWY_EXPORT(pick_multiple);
 HWY_EXPORT(pick_look_up);
 HWY_EXPORT(gather_rows_kernel);
@@ -173,6 +210,10 @@ int64_t count_clear_groups(const uint8_t* marks, int64_t first, int64_t length, 
 MapKernel nonzero_kernel(ElementType type) { return HWY_DYNAMIC_DISPATCH(pick_nonzero)(type); }
 MapKernel interval_kernel(ElementType lanes) { return HWY_DYNAMIC_DISPATCH(pick_interval)(lanes); }
 MapKernel multiple_kernel() { return HWY_DYNAMIC_DISPATCH(pick_multiple)(); }
+
+CountFunction interval_counter(ElementType lanes) {
+  return HWY_DYNAMIC_DISPATCH(pick_interval_counter)(lanes);
+}
 
 MapKernel look_up_kernel(ElementType index, ElementType entry) {
   return HWY_DYNAMIC_DISPATCH(pick_look_up)(index, entry);

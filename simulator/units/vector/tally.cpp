@@ -121,14 +121,27 @@ Tally Tally::of_interval(ElementType type, double low, double high) {
     high = std::min<double>(std::floor(high), traits_of(type).highest);
   }
   tally.marks_nothing_ = !(low <= high);
+  if (tally.marks_nothing_) low = high = 1;
   if (type != bit) {
     tally.kernel_ = interval_kernel(type);
-    tally.inputs_.low = static_cast<int32_t>(element_bits(wide_lanes(type), low));
-    tally.inputs_.high = static_cast<int32_t>(element_bits(wide_lanes(type), high));
+    tally.counter_ = interval_counter(type);
+    // Both ends are now values of the lanes, so they need no rounding.
+    const auto lane_bits = [&](double end) {
+      return is_float(type) ? std::bit_cast<int32_t>(static_cast<float>(end))
+                            : static_cast<int32_t>(end);
+    };
+    tally.inputs_.low = lane_bits(low);
+    tally.inputs_.high = lane_bits(high);
   } else if (low == 0 && high >= 0) {
     tally.marks_nothing_ = high == 1;
     tally.inverted_ = true;
   }
+  return tally;
+}
+
+Tally Tally::outside_interval(ElementType type, double low, double high) {
+  Tally tally = of_interval(type, low, high);
+  tally.inverted_ = !tally.inverted_;
   return tally;
 }
 
@@ -167,11 +180,6 @@ Tally Tally::of_groups(ElementType type, const View& pattern) {
   return tally;
 }
 
-Tally Tally::inverted() && {
-  inverted_ = !inverted_;
-  return std::move(*this);
-}
-
 uint64_t Tally::total_in(const View& source) const {
   if (source.shape.elements() == 0) return 0;
   // Unless their order matters, elements that a stride of 0 repeats are looked at only once.
@@ -183,13 +191,38 @@ uint64_t Tally::total_in(const View& source) const {
   }
   const LoopNest<1> nest(distinct, {source.strides},
                          group_length_ == 1 ? LoopOrder::memory : LoopOrder::row_major);
+  const uint64_t total =
+      counter_ != nullptr ? count_directly(source, nest) : count_by_marks(source, nest);
+  return llvm::SaturatingMultiply(total, repeats);
+}
+
+uint64_t Tally::count_directly(const View& source, const LoopNest<1>& nest) const {
+  const auto& rows = nest.rows();
+  const auto& columns = nest.columns();
+  TileReader reader(source, rows.strides[0], columns.strides[0], kernel_.sources[0]);
+  // Shorter rows would leave most of each vector empty, so they are gathered first.
+  const bool in_place = reader.reads_in_place() && columns.length >= 32;
+  const TileShape most = in_place ? TileShape{rows.length, columns.length}
+                                  : TileShape::within(reader.capacity(), columns.length);
+  uint64_t total = 0;
+  for_each_tile(nest, most, [&](const auto& at, TileShape shape) {
+    const auto elements = static_cast<size_t>(shape.elements());
+    const Tile tile = in_place ? reader.read_rows(at[0], shape)
+                               : Tile{reader.read_flat(at[0], shape), 0, 1, elements};
+    const uint64_t inside = marks_nothing_ ? 0 : counter_(tile, inputs_);
+    total += inverted_ ? elements - inside : inside;
+  });
+  return total;
+}
+
+uint64_t Tally::count_by_marks(const View& source, const LoopNest<1>& nest) const {
   Marker marker(*this, source, nest.rows().strides[0], nest.columns().strides[0]);
   uint64_t total = 0;
   for_each_tile(nest, marker.tile_for(nest), [&](const auto& at, TileShape shape) {
     marker.mark(at[0], shape);
     total += marker.count(0, shape.elements());
   });
-  return llvm::SaturatingMultiply(total, repeats);
+  return total;
 }
 
 void Tally::rows_in(const View& source, std::span<uint32_t> counts) const {

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from scipy import special
-from vector.batch import FLOATS, INTEGERS, TYPES, Tensor, decode, encode, on_every_target
+from simulator.units.batch import FLOATS, INTEGERS, TYPES, Tensor, decode, encode, on_every_target
 
 SMALL = [(), (0,), (3, 0, 2), (1,), (7,), (131,), (5, 3), (3, 70), (2, 3, 17), (9, 2, 2, 3)]
 LARGE = [(9001,), (1500, 3), (70, 131), (3, 2100), (3, 40, 33)]

@@ -1,7 +1,7 @@
 import itertools
 
 import numpy as np
-from vector.batch import FLOATS, INTEGERS, TYPES, decode, encode, on_every_target
+from simulator.units.batch import FLOATS, INTEGERS, TYPES, decode, encode, on_every_target
 
 SHAPES = [
     (),
@@ -88,7 +88,7 @@ def matches(rows, pattern):
 def test_patterns(batch):
     shapes = [(0,), (50,), (9, 14), (3, 2, 190), (2, 9000), (700, 7)]
     for kind, shape, _ in itertools.product(TYPES, shapes, range(3)):
-        length = batch.pick([0, 1, 2, 3, 4, 7, 29, 57, 58, 95, 3000])
+        length = batch.pick([0, 1, 2, 3, 4, 7, 8, 29, 32, 57, 58, 95, 3000])
         group = batch.rng.integers(0, 2, length)
         values = np.resize(group, batch.pick([shape, shape[-1:]]))
         values = values ^ (batch.rng.random(shape) < 0.3 / max(length, 1))
@@ -99,6 +99,17 @@ def test_patterns(batch):
         total = matches(values.ravel(), pattern.values)
         batch.expect_register(total, "count.match", x, pattern)
         expect_in_memory(batch, "count.match", total, matches(values, pattern.values), x, pattern)
+
+
+@on_every_target
+def test_patterns_that_fill_whole_words(batch):
+    for length, shape in itertools.product([2, 4, 8, 16, 32], [(64,), (70_001,), (5, 203)]):
+        group = batch.rng.integers(0, 2, length)
+        values = np.resize(group, shape[-1]) ^ (batch.rng.random(shape) < 0.5 / length)
+        x, pattern = batch.tensor("bit", shape, values), batch.tensor("bit", (length,), group)
+        total = matches(values.ravel(), group)
+        batch.expect_register(total, "count.match", x, pattern)
+        expect_in_memory(batch, "count.match", total, matches(values, group), x, pattern)
 
 
 def test_counts_that_do_not_fit_trap(lacuna):

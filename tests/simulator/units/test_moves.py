@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from vector.batch import INTEGERS, LAYOUTS, STORAGE, TYPES, on_every_target
+from simulator.units.batch import INTEGERS, LAYOUTS, STORAGE, TYPES, on_every_target
 
 
 @on_every_target
