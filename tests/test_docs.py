@@ -85,6 +85,14 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_added_instruction_is_the_real_one():
+    excerpts = BLOCK.findall((ROOT / "docs/architecture.md").read_text())
+    assert len(excerpts) == 3
+    for _, text in excerpts:
+        named = FILE_NAME.match(text)
+        assert text[named.end() :] in (ROOT / named[1]).read_text()
+
+
 def test_the_reference_is_the_generated_one():
     generated = BUILD / "generated/docs/instructions.md"
     assert (ROOT / "docs/instructions.md").read_text() == generated.read_text(), (

@@ -100,6 +100,8 @@ def VSUM    : Reduce<0x30, "vsum", "sum", "the sum along an axis, which md drops
 def VRMAX   : Reduce<0x31, "vrmax", "maximum", "the greatest element along an axis">;
 def VRMIN   : Reduce<0x32, "vrmin", "minimum", "the least">;
 def VARGMAX : Reduce<0x33, "vargmax", "position_of_maximum", "the first position of the greatest">;
+def VCUMSUM : Op3<4, 0x34, "vcumsum", (ins TensorOut:$md, TensorInPlace:$ms, Axis:$axis),
+                  "running_sum", "the running sum along an axis">;
 
 def VMAXPOOL : Pool<0x38, "vmaxpool", "maximum",
                     "the greatest in each window over [H, W, C] or [B, H, W, C], ignoring padding">;

@@ -17,6 +17,10 @@ inline View broadcastable_view(const Operand& source, const Operand& destination
   return source.view();
 }
 
+inline void require_axis(const Operand& operand, uint32_t axis) {
+  if (axis >= operand.shape().rank) fail("{} has no axis {}", to_string(operand), axis);
+}
+
 /// `reason` completes "..., but".
 inline void require_integers(const Operand& operand, std::string_view reason) {
   if (is_float(operand.type())) fail("{} holds floats, but {}", to_string(operand), reason);

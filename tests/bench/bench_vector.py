@@ -121,6 +121,21 @@ def reduction_rows(row):
                 )
 
 
+def running_sum_rows(row):
+    for kind, shape, axis in [
+        ("f32", [128, 384], 1),
+        ("f32", [128, 384], 0),
+        ("i32", [6000, 3], 0),
+    ]:
+        yield row(
+            f"vcumsum m0, m1, {axis}",
+            lambda t, axis=axis: np.cumsum(t.x, axis, t.y.dtype, t.y),
+            f", axis {axis}",
+            y=f"{kind}{shape}",
+            x=f"{kind}{shape}",
+        )
+
+
 def pooling_rows(row):
     def pool(t, f, size, stride):
         span = stride * (len(t.y) - 1) + 1
@@ -189,6 +204,7 @@ def rows(bench):
         quantisation_rows,
         look_up_rows,
         reduction_rows,
+        running_sum_rows,
         pooling_rows,
         copy_rows,
     ]:

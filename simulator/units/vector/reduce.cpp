@@ -157,7 +157,7 @@ class Reducer {
 VectorWork reduce(UnitContext& /*context*/, Reduction reduction, const Operand& destination,
                   const Operand& source, uint32_t axis) {
   const View elements = source.view();
-  if (axis >= elements.shape.rank) fail("{} has no axis {}", to_string(source), axis);
+  require_axis(source, axis);
   const View kept = without_axis(elements, axis);
   Shape with_axis = elements.shape;
   with_axis[axis] = 1;

@@ -40,6 +40,9 @@ VectorWork gather(UnitContext& context, const Operand& destination, const Operan
 VectorWork reduce(UnitContext& context, Reduction reduction, const Operand& destination,
                   const Operand& source, uint32_t axis);
 
+VectorWork running_sum(UnitContext& context, const Operand& destination, const Operand& source,
+                       uint32_t axis);
+
 VectorWork pool(UnitContext& context, Pooling pooling, const Operand& destination,
                 const Operand& source);
 

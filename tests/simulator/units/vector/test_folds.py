@@ -1,9 +1,9 @@
-"""Reductions and pooling."""
+"""Reductions, running sums and pooling."""
 
 import itertools
 
 import numpy as np
-from vector.batch import FLOATS, INTEGERS, TYPES, on_every_target
+from simulator.units.batch import FLOATS, INTEGERS, TYPES, on_every_target
 
 SHAPES = [(1,), (5,), (0, 3), (2, 0), (37, 3), (3, 70), (21, 18), (2, 3, 9, 17), (7, 1, 65)]
 LARGE = [(20_000,), (2100, 9), (2, 8300), (140, 530)]
@@ -61,6 +61,15 @@ def test_reductions(batch):
             exact = "f32" if kind in FLOATS else "i32"
             y = batch.tensor(batch.pick([exact, exact, kind]), expected.shape, 0)
             batch.expect(expected, mnemonic, y, x, str(axis))
+
+
+@on_every_target
+def test_running_sums(batch):
+    for kind, shape in itertools.product(TYPES, SHAPES + LARGE[:2]):
+        for axis in range(len(shape)):
+            x = sample(batch, kind, shape)
+            y = batch.pick([x, batch.tensor(batch.pick(TYPES), shape)])
+            batch.expect(x.values.cumsum(axis, x.values.dtype), "vcumsum", y, x, str(axis))
 
 
 def pooled(mnemonic, x, size, stride, pad, dilation):

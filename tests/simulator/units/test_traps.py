@@ -33,6 +33,8 @@ TENSORS = {
         ("vgather square floats triple", "have the shape [3, 3], but the destination is square"),
         ("vsum pair words 2", "words (i32[2, 3]) has no axis 2"),
         ("vrmax pair words 0", "gives [3] or [1, 3], but the destination is pair"),
+        ("vcumsum words bytes 2", "bytes (i8[2, 3]) has no axis 2"),
+        ("vcumsum triple words 0", "triple (i32[3]) must have the shape of words (i32[2, 3])"),
         ("vmaxpool words bytes", "pooling takes [H, W, C] or [B, H, W, C]"),
         ("vavgpool words image", "gives [2, 2, 2], but the destination is words"),
         ("count.div a0 floats a0", "count.div takes integers"),
