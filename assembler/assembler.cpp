@@ -64,7 +64,8 @@ class Builder {
   Assembly object() {
     check();
     if (objects_.empty()) fail("'{}' is not source text", inputs_.front().name);
-    return {objects_.front().bytes(), total_.diagnostics, total_.deferred_inputs};
+    return {objects_.front().bytes(), total_.diagnostics, total_.deferred_inputs,
+            total_.measured_inputs};
   }
 
   Assembly program() {
@@ -74,7 +75,7 @@ class Builder {
     }
     // The linker takes from the runtime only what is missing.
     if (needs_runtime_) inputs_.push_back({"runtime.a", shared_file("runtime.a"), true});
-    return {link(inputs_), total_.diagnostics, total_.deferred_inputs};
+    return {link(inputs_), total_.diagnostics, total_.deferred_inputs, total_.measured_inputs};
   }
 
  private:
@@ -142,6 +143,7 @@ class Builder {
     llvm::append_range(total_.used_definitions, report.used_definitions);
     llvm::append_range(total_.tensors, report.tensors);
     llvm::append_range(total_.deferred_inputs, report.deferred_inputs);
+    llvm::append_range(total_.measured_inputs, report.measured_inputs);
   }
 
   /// A misspelt input leaves dimensions undefined, so it is reported along with other errors.

@@ -33,6 +33,8 @@ struct Assembly {
   std::string warnings;
   /// The inputs whose data is not in `elf`, which the caller must load.
   std::vector<std::string> deferred_inputs;
+  /// The packed inputs whose data decided a `sizeof` in the source.
+  std::vector<std::string> measured_inputs;
 };
 
 /// Assembles one file, or compiles a .c file, to an object file. An Error holds every diagnostic,

@@ -56,17 +56,18 @@ Job job_from(std::span<const char* const> arguments) {
 
 std::string to_text(const Report& report) {
   const char* outcome = !report.failed ? "done" : report.has_open_shape ? "open" : "failed";
-  return fmt::format("{}\n{}\n{}\n{}\n{}", outcome, llvm::join(report.tensors, " "),
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", outcome, llvm::join(report.tensors, " "),
                      llvm::join(report.deferred_inputs, " "),
+                     llvm::join(report.measured_inputs, " "),
                      llvm::join(report.used_definitions, " "), report.diagnostics);
 }
 
 Report report_from(std::string_view text) {
-  llvm::SmallVector<llvm::StringRef, 5> parts;
-  llvm::StringRef(text).split(parts, '\n', 4);
-  parts.resize(5);
-  return {parts[0] != "done", words_of(parts[1]), words_of(parts[2]),
-          parts[4].str(),     parts[0] == "open", words_of(parts[3])};
+  llvm::SmallVector<llvm::StringRef, 6> parts;
+  llvm::StringRef(text).split(parts, '\n', 5);
+  parts.resize(6);
+  return {parts[0] != "done", words_of(parts[1]), words_of(parts[2]), words_of(parts[3]),
+          parts[5].str(),     parts[0] == "open", words_of(parts[4])};
 }
 
 }  // namespace lacuna

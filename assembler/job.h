@@ -26,6 +26,7 @@ struct Report {
   bool failed = false;
   std::vector<std::string> tensors;
   std::vector<std::string> deferred_inputs;
+  std::vector<std::string> measured_inputs;
   std::string diagnostics;
   /// A dimension is a symbol that has no value.
   bool has_open_shape = false;

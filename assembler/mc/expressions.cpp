@@ -105,6 +105,7 @@ bool Expressions::parse_tensor_function(const MCExpr*& result, SMLoc& end) {
   if (parser_.parseToken(AsmToken::Identifier, "expected a tensor's name")) return true;
   llvm::MCContext& context = parser_.getContext();
   if (is_size) {
+    measured_.insert(name.getString().str());
     result =
         llvm::MCSymbolRefExpr::create(context.getOrCreateSymbol(size_prefix + name.getString()),
                                       llvm::MCSymbolRefExpr::VK_None, context, name.getLoc());

@@ -6,6 +6,7 @@
 #include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCParser/MCAsmParser.h>
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -44,6 +45,9 @@ class Expressions {
   std::string string_of(std::string_view text);
   void resume_at(const char* position);
 
+  /// Whether the source so far has `sizeof(tensor)`.
+  bool has_measured(const std::string& tensor) const { return measured_.contains(tensor); }
+
  private:
   bool parse_term(const llvm::MCExpr*& result, llvm::SMLoc& end);
   bool parse_tensor_function(const llvm::MCExpr*& result, llvm::SMLoc& end);
@@ -55,6 +59,7 @@ class Expressions {
   llvm::MCAsmParser& parser_;
   Definitions& definitions_;
   SourceMap& map_;
+  std::set<std::string> measured_;
   unsigned depth_ = 0;
   bool in_real_ = false;
 };

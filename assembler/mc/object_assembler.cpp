@@ -118,8 +118,8 @@ class ObjectAssembler::Pass {
   const Bindings& late_bindings() const { return definitions_.late_bindings(); }
 
   Report report() const {
-    Report report{reporter_.failed(), tensors_.names, tensors_.deferred_inputs, reporter_.text(),
-                  tensors_.has_open_shape};
+    Report report{reporter_.failed(),       tensors_.names,   tensors_.deferred_inputs,
+                  tensors_.measured_inputs, reporter_.text(), tensors_.has_open_shape};
     for (const auto& [name, value] : job_.options.definitions) {
       if (map_.mentions(name)) report.used_definitions.push_back(name);
     }

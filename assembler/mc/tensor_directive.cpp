@@ -241,6 +241,8 @@ class Declaration {
       Shape tile = descriptor_.shape;
       if (descriptor_.tile_rows != 0) tile[0] = descriptor_.tile_rows;
       bytes = worst_case_bytes(format_, descriptor_.type, tile);
+    } else if (is_input_) {
+      directive_.measured_inputs.push_back(name_);
     }
     if (bytes > abi::max_tensor_bytes) refuse_size(bytes);
     descriptor_.room_bytes = round_up(bytes, 4);
@@ -401,6 +403,7 @@ void TensorDirective::parse() {
 }
 
 void TensorDirective::finish() {
+  std::erase_if(measured_inputs, [&](const auto& name) { return !expressions.has_measured(name); });
   llvm::MCContext& context = streamer.getContext();
   for (const std::string& name : names) {
     const auto* data = llvm::cast<llvm::MCSymbolELF>(context.lookupSymbol(name));

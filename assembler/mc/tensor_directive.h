@@ -20,12 +20,14 @@ struct TensorDirective {
 
   std::vector<std::string> names;
   std::vector<std::string> deferred_inputs;
+  /// As in Assembly, once `finish` has run.
+  std::vector<std::string> measured_inputs;
   bool has_open_shape = false;
 
   /// Reads up to the statement's end.
   void parse();
 
-  /// Makes the descriptors of global tensors global too.
+  /// Does what must wait for the source's end, such as making global tensors' descriptors global.
   void finish();
 
  private:

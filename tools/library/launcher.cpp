@@ -48,12 +48,12 @@ Launcher::Launch Launcher::launch(const Tensors& inputs, const MachineConfig& co
   if (launch.workload) {
     try {
       start();
-      return launch;
-    } catch (const Error&) {
+      if (launch.workload->has_true_sizes(*launch.machine)) return launch;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // A packed tensor has the room that earlier data needed, so only a new build can tell
       // whether these inputs are at fault.
-      launch.machine.reset();
     }
+    launch.machine.reset();
   }
   launch.workload = build(inputs, config);
   start();

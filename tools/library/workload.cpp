@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "isa/files.h"
+#include "isa/formats/image.h"
 #include "tools/library/staging.h"
 
 namespace lacuna {
@@ -65,6 +66,7 @@ void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions o
   options.defer_dense_inputs = true;
   Assembly assembly = build_program(files, options, given);
   warnings_ = std::move(assembly.warnings);
+  measured_inputs_ = std::move(assembly.measured_inputs);
   for (const std::string& name : assembly.deferred_inputs) {
     if (!given.contains(name)) inputs_[name] = options.inputs.at(name);
   }
@@ -159,6 +161,18 @@ void Workload::load_inputs(Machine& machine, const Tensors& given) const {
       fail("{}: {}", file, error.what());
     }
   }
+}
+
+bool Workload::has_true_sizes(const Machine& machine) const {
+  return std::ranges::all_of(measured_inputs_, [&](const std::string& name) {
+    const DeclaredTensor& declared = program_->tensor(name);
+    const uint32_t room_bytes = declared.descriptor.room_bytes;
+    ByteSpan tiles = machine.storage(declared);
+    for (; !tiles.empty(); tiles = tiles.subspan(room_bytes)) {
+      if (round_up(read_header(tiles).bytes, 4) == room_bytes) return true;
+    }
+    return false;
+  });
 }
 
 void write_tensor(Machine& machine, const DeclaredTensor& tensor, const HostTensor& value) {

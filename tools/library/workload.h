@@ -33,7 +33,7 @@ class Workload {
            const Tensors& given = {});
 
   /// Whether it was built for inputs like these, and for such a machine. Packed inputs may still
-  /// turn out too dense for their room.
+  /// turn out too dense for their room, or fail `has_true_sizes`.
   bool suits(const Tensors& given, const MachineConfig& machine) const;
 
   const std::shared_ptr<const Program>& program() const { return program_; }
@@ -47,6 +47,9 @@ class Workload {
   /// `given`.
   void load_inputs(Machine& machine, const Tensors& given = {}) const;
 
+  /// Whether each `sizeof` in the source is what a new build for the loaded inputs would have.
+  bool has_true_sizes(const Machine& machine) const;
+
  private:
   void assemble(const std::vector<std::string>& files, AssemblyOptions options,
                 const Tensors& given);
@@ -59,6 +62,7 @@ class Workload {
   std::map<std::string, std::string> tensor_names_;
   /// The file for each tensor that has yet to be loaded.
   std::map<std::string, std::string> inputs_;
+  std::vector<std::string> measured_inputs_;
   /// Of the given inputs; nothing for a linked program, whose shapes are its own.
   std::optional<std::map<std::string, Shape>> shapes_;
   /// For a model: the machine that it is tiled for, and the given inputs that became part of it.

@@ -94,6 +94,35 @@ def test_packed_inputs_may_grow_denser_and_sparser(rng):
         assert result.profile.cycles == lacuna.assemble(product("csc")).run(x=x, w=w).profile.cycles
 
 
+@pytest.mark.parametrize("format", ["csc", "rle", "csc, tile=16"])
+def test_sizeof_does_not_depend_on_earlier_runs(rng, format, forbid_processes):
+    source = f"""
+    .tensor w, i8[N, K], {format}
+    .scratch
+    .tensor near, u8[sizeof(w)]
+    .text
+    li s0, sizeof(w)
+    halt
+    """
+    program = lacuna.assemble(source)
+    for density in (0.3, 0.05, 0.2):
+        w = rng.integers(1, 9, (64, 64)) * (rng.random((64, 64)) < density)
+        again, fresh = program.run(w=w), lacuna.assemble(source).run(w=w)
+        assert again.registers == fresh.registers
+        assert again["near"].shape == fresh["near"].shape
+    forbid_processes()
+    assert program.run(w=w).registers == fresh.registers
+
+
+def test_standing_inputs_are_those_of_the_moment(command, rng):
+    x, w = operands(rng)
+    product_before = expected(x, w)
+    sparse = scipy.sparse.coo_array(w)
+    program = lacuna.assemble(product(), inputs={"x": x, "w": sparse})
+    x[...] = sparse.data[...] = 0
+    np.testing.assert_array_equal(program.run()["y"], product_before)
+
+
 def test_standing_inputs_files_symbols_and_includes(command, rng):
     x, w = operands(rng)
     np.save("w.npy", w)
@@ -219,6 +248,25 @@ def test_bad_arguments(rng, changes, message):
     x, w = operands(rng)
     with pytest.raises(lacuna.Error, match=message):
         lacuna.assemble(product()).run(**{"x": x, "w": w} | changes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_instructions": 1e6}, "max_instructions takes an integer"),
+        ({"threads": -1}, "threads takes a count"),
+        ({"machine": {"mac.row": 3}}, "a machine has no key 'mac.row'"),
+    ],
+)
+def test_a_bad_option_is_a_plain_error(options, message):
+    with pytest.raises(lacuna.Error, match=f"^{message}") as raised:
+        lacuna.assemble("halt").run(**options)
+    assert raised.type is lacuna.Error
+
+
+def test_a_file_may_have_any_name(command):
+    command("as", command.write("seven.s", "li a0, 7\nli a7, 93\necall\n"), "-o", "a.out")
+    assert lacuna.assemble("a.out").run().exit_code == 7
 
 
 def test_the_checker_and_warnings():

@@ -142,6 +142,19 @@ class Simulation {
     return locked([&] { return machine_->profile(); });
   }
 
+  /// Reading the parts back from JSON would hold the GIL for much of a short run's time.
+  Profile totals() {
+    return locked([&] {
+      Profile totals = machine_->profile();
+      totals.mnemonics.clear();
+      totals.labels.clear();
+      totals.lines.clear();
+      totals.regions.clear();
+      totals.tensors.clear();
+      return totals;
+    });
+  }
+
   SavedState snapshot() {
     return locked([&] { return SavedState{machine_->snapshot(), output_}; });
   }
@@ -263,6 +276,7 @@ void bind_machines(nb::module_& module) {
       .def("output", &Simulation::output)
       .def("findings", &Simulation::findings)
       .def("profile", &Simulation::profile)
+      .def("totals", &Simulation::totals)
       .def("snapshot", &Simulation::snapshot)
       .def("restore", &Simulation::restore)
       .def("warnings", &Simulation::warnings)

@@ -39,19 +39,29 @@ void bind_config(nb::module_& module) {
                   [](const nb::bytes& name, const std::vector<std::string>& settings) {
                     return load_machine(name.c_str(), settings);
                   })
-      .def_static("parse", parse_machine)
+      .def_static("parse", parse_machine, ReleasesGil())
       .def("items", keys_of)
       .def("to_toml", to_toml);
   module.def("preset_names", preset_names);
 }
 
+/// A sweep's threads make a report for each point, and must not queue for the GIL meanwhile.
+template <typename... Options>
+auto without_gil(std::string (*report)(const Profile&, Options...)) {
+  return [=](const Profile& profile, Options... options) {
+    return to_python([&] {
+      const ReleasedGil released;
+      return report(profile, options...);
+    }());
+  };
+}
+
 void bind_profile(nb::module_& module) {
   nb::class_<Profile>(module, "Profile")
-      .def("to_text",
-           [](const Profile& profile, bool colour) { return to_python(to_text(profile, colour)); })
-      .def("to_json", [](const Profile& profile) { return to_python(to_json(profile)); })
-      .def("to_html", [](const Profile& profile) { return to_python(to_html(profile)); })
-      .def("to_callgrind", [](const Profile& profile) { return to_python(to_callgrind(profile)); });
+      .def("to_text", without_gil(to_text))
+      .def("to_json", without_gil(to_json))
+      .def("to_html", without_gil(to_html))
+      .def("to_callgrind", without_gil(to_callgrind));
 }
 
 }  // namespace

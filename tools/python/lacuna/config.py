@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -10,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lacuna import _core
+from lacuna.errors import Error, SourceError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Setting: TypeAlias = int | float | bool | str
@@ -24,6 +27,15 @@ def _assignments(settings: Mapping[str, Setting]) -> list[str]:
     return [f"{key}={setting_text(value)}" for key, value in settings.items()]
 
 
+@contextlib.contextmanager
+def _as_plain_errors() -> Iterator[None]:
+    """The library lists a machine's faults as it does a source's, ready for a terminal."""
+    try:
+        yield
+    except SourceError as error:
+        raise Error(re.sub("(?m)^lacuna: error: ", "", str(error))) from None
+
+
 class MachineConfig(Mapping[str, int | float | bool]):
     """A preset or a machine file, then `settings` such as {"mac.rows": 16}, checked as a whole.
 
@@ -33,12 +45,14 @@ class MachineConfig(Mapping[str, int | float | bool]):
     def __init__(
         self, source: FilePath = "default", settings: Mapping[str, Setting] | None = None
     ) -> None:
-        self._core = _core.MachineConfig.load(os.fsencode(source), _assignments(settings or {}))
+        with _as_plain_errors():
+            self._core = _core.MachineConfig.load(os.fsencode(source), _assignments(settings or {}))
 
     @classmethod
     def _from_toml(cls, toml: str, settings: Mapping[str, Setting]) -> MachineConfig:
         config = cls.__new__(cls)
-        config._core = _core.MachineConfig.parse(toml, "machine", _assignments(settings))
+        with _as_plain_errors():
+            config._core = _core.MachineConfig.parse(toml, "machine", _assignments(settings))
         return config
 
     def __or__(self, settings: Mapping[str, Setting]) -> MachineConfig:

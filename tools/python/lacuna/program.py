@@ -14,7 +14,7 @@ from lacuna import _core
 from lacuna.config import FilePath, MachineConfig, MachineLike, to_config
 from lacuna.errors import CheckFailed, Error
 from lacuna.machine import Machine, Result
-from lacuna.tensors import TensorLike, to_tensors
+from lacuna.tensors import TensorLike, detached, to_tensors
 
 _PACKAGE = Path(_core.__file__).parent
 #: The folder of the examples and the kernel library.
@@ -26,9 +26,10 @@ Source: TypeAlias = FilePath | Sequence[FilePath]
 
 
 def _is_text(source: Source) -> bool:
-    return isinstance(source, str) and (
-        "\n" in source or not source.lower().endswith((".s", ".c", ".o", ".elf", ".onnx"))
-    )
+    if not isinstance(source, str):
+        return False
+    is_named_as_a_file = source.lower().endswith((".s", ".c", ".o", ".elf", ".onnx"))
+    return "\n" in source or not (is_named_as_a_file or os.path.isfile(source))
 
 
 def absolute_paths(paths: Source) -> tuple[Path, ...]:
@@ -37,10 +38,20 @@ def absolute_paths(paths: Source) -> tuple[Path, ...]:
     return tuple(Path(path).absolute() for path in listed)
 
 
-def to_definition(name: str, value: object) -> int:
-    if not hasattr(value, "__index__") or not -(2**63) <= operator.index(value) < 2**63:
-        raise Error(f"the symbol '{name}' takes an integer of 64 bits, not {value!r}")
+def _to_integer(value: object, legal: range, demand: str) -> int:
+    if not hasattr(value, "__index__") or int(operator.index(value)) not in legal:
+        raise Error(f"{demand}, not {value!r}")
     return int(operator.index(value))
+
+
+def to_definition(name: str, value: object) -> int:
+    demand = f"the symbol '{name}' takes an integer of 64 bits"
+    return _to_integer(value, range(-(2**63), 2**63), demand)
+
+
+def to_instruction_limit(value: object) -> int | None:
+    demand = "max_instructions takes an integer from 0 to 2**63 - 1"
+    return None if value is None else _to_integer(value, range(2**63), demand)
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ class Recipe:
             text=str(source) if is_text else None,
             include=absolute_paths(include),
             defines={name: to_definition(name, value) for name, value in (defines or {}).items()},
-            inputs=dict(inputs or {}),
+            inputs={name: detached(value) for name, value in (inputs or {}).items()},
             machine=to_config(machine, MachineConfig()),
             weights=weights,
             prune=prune,
@@ -153,7 +164,11 @@ class Program:
     ) -> _core.Simulation:
         config = to_config(machine, self._recipe.machine)
         simulation = self._launcher.launch(
-            self._inputs | to_tensors(inputs), config._core, threads, check, max_instructions
+            self._inputs | to_tensors(inputs),
+            config._core,
+            _to_integer(threads, range(2**31), "threads takes a count, or 0 for every core"),
+            check,
+            to_instruction_limit(max_instructions),
         )
         if diagnostics := simulation.warnings():
             warnings.warn(diagnostics.rstrip(), SyntaxWarning, stacklevel=3)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -23,6 +24,7 @@ class SparseLike(Protocol):
     """Any of SciPy's sparse arrays and matrices."""
 
     def tocoo(self) -> Any: ...
+    def copy(self) -> Any: ...
 
 
 class Packed:
@@ -95,6 +97,13 @@ def to_tensor(value: TensorLike) -> _core.Tensor:
         return to_tensor(matrix.toarray())
     rows, columns = (indices.astype(np.uint32) for indices in (matrix.row, matrix.col))
     return _core.Tensor.from_entries(matrix.shape, rows, columns, _plain_array(matrix.data))
+
+
+def detached(value: TensorLike) -> TensorLike:
+    """The same input, whatever the caller then does to its arrays or its working folder."""
+    if isinstance(value, str | os.PathLike):
+        return Path(value).absolute()
+    return value.copy() if isinstance(value, np.ndarray | SparseLike) else value
 
 
 def to_tensors(inputs: Mapping[str, TensorLike]) -> dict[str, _core.Tensor]:

@@ -14,7 +14,8 @@ from lacuna import _core
 from lacuna.config import MachineConfig, Setting
 from lacuna.errors import Error
 from lacuna.machine import SLICE_SECONDS
-from lacuna.program import TEXT_NAME, Program, Recipe
+from lacuna.profile import Profile
+from lacuna.program import TEXT_NAME, Program, Recipe, to_instruction_limit
 from lacuna.sweeps.bundle import Bundle, below
 from lacuna.sweeps.grid import MACHINE, WEIGHTS, Grid, Point, is_machine_key, is_symbol
 from lacuna.tensors import SparseLike, TensorLike, to_tensor
@@ -46,7 +47,7 @@ class Job:
     ) -> None:
         self.version = _core.version
         self.axes = list(grid.axes)
-        self.max_instructions = max_instructions
+        self.max_instructions = to_instruction_limit(max_instructions)
         self.machines = {name: MachineConfig(str(name)) for name in grid.axes.get(MACHINE, [])}
 
         self.bundle = Bundle(recipe.include)
@@ -164,7 +165,7 @@ class Evaluator:
         while not machine.run(seconds=SLICE_SECONDS):
             self._stop_if_closed()
 
-        profile = machine.profile
+        profile = Profile(machine._simulation.totals())
         status = machine.exit_code
         return profile.to_row() | {
             "bound": profile.bound,
