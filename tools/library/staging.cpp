@@ -8,16 +8,27 @@
 #include "isa/error.h"
 
 namespace lacuna {
+namespace {
 
-TemporaryFolder::TemporaryFolder() {
-  llvm::SmallString<256> folder;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("lacuna", folder)) {
-    fail("cannot make a temporary folder: {}", error.message());
+/// Is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("lacuna", path_)) {
+      fail("cannot make a temporary folder: {}", error.message());
+    }
   }
-  path_ = folder.str();
-}
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { std::ignore = llvm::sys::fs::remove_directories(path_); }
 
-TemporaryFolder::~TemporaryFolder() { std::ignore = llvm::sys::fs::remove_directories(path_); }
+  std::string_view path() const { return path_.str(); }
+
+ private:
+  llvm::SmallString<256> path_;
+};
+
+}  // namespace
 
 Assembly build_program(const std::vector<std::string>& files, AssemblyOptions options,
                        const std::map<std::string, HostTensor>& given) {

@@ -8,20 +8,6 @@
 
 namespace lacuna {
 
-/// Is removed with all that it holds.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 /// `build_program` with more inputs, which lie in memory. Messages call each one `<NAME>`.
 Assembly build_program(const std::vector<std::string>& files, AssemblyOptions options,
                        const std::map<std::string, HostTensor>& given);
