@@ -25,6 +25,9 @@ class Declarations {
                      int64_t tile_rows = 0);
   std::string buffer(const ScratchBuffer& buffer, unsigned copy, const std::string& wanted);
 
+  /// At least as many as there are tensors.
+  size_t name_count() const { return names_.size(); }
+
   /// The lines written since the last call.
   std::string take_text() { return std::exchange(text_, ""); }
 

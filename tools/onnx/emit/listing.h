@@ -10,6 +10,10 @@ namespace lacuna::onnx {
 /// Assembly text in columns.
 class Listing {
  public:
+  /// A far listing does not count on descriptors and names lying within reach of its instructions.
+  explicit Listing(bool is_far) : is_far_(is_far) {}
+
+  bool is_far() const { return is_far_; }
   const std::string& text() const { return text_; }
 
   void line(std::string_view text = "") { (text_ += text) += '\n'; }
@@ -27,6 +31,18 @@ class Listing {
                           : fmt::format("    {:<13} {}", mnemonic, joined));
   }
 
+  void load_descriptor(const std::string& target, const std::string& tensor) {
+    if (is_far_) instruction("la", "t5", tensor + ".descriptor");
+    instruction("tload", target, is_far_ ? "(t5)" : tensor);
+  }
+
+  void begin_region(const std::string& quoted_name) {
+    if (!is_far_) return instruction("region.begin", quoted_name);
+    line(fmt::format(".pushsection .rodata\n1:  .asciz {}\n.popsection", quoted_name));
+    instruction("la", "t5", "1b");
+    instruction("region.begin", "t5");
+  }
+
   /// Ends the last line with a comment.
   void remark(std::string_view comment) {
     constexpr size_t column = 50;
@@ -36,6 +52,7 @@ class Listing {
   }
 
  private:
+  bool is_far_;
   std::string text_;
 };
 

@@ -71,12 +71,12 @@ class NestWriter {
     state.name = declarations_.buffer(buffer, 0, buffer.copies == 2 ? wanted + "_a" : wanted);
     if (buffer.use == Use::staged) state.loaded = new_register();
     if (buffer.copies == 2) {
-      code_.instruction("tload", state.current = new_register(), state.name);
-      code_.instruction("tload", state.other = new_register(),
+      code_.load_descriptor(state.current = new_register(), state.name);
+      code_.load_descriptor(state.other = new_register(),
                         declarations_.buffer(buffer, 1, wanted + "_b"));
     }
     if (buffer.use == Use::preloaded) {
-      code_.instruction("tload", "m29", state.name);
+      code_.load_descriptor("m29", state.name);
       describe_view("m30", operand, role);
       code_.instruction("copy", "m29", "m30");
     }
@@ -136,7 +136,7 @@ class NestWriter {
     Argument declared = view;
     declared.tensor = permute(tensor, order);
     if (!declared.tensor.is_contiguous()) return describe_view_with_gaps(target, view, role);
-    code_.instruction("tload", target, declarations_.tensor(declared, name_for(role)));
+    code_.load_descriptor(target, declarations_.tensor(declared, name_for(role)));
     for (int axis = 0; axis < tensor.rank(); ++axis) {
       const auto place = std::ranges::find(order, axis) - order.begin();
       if (place == axis) continue;
@@ -158,7 +158,7 @@ class NestWriter {
     Argument span = view;
     span.tensor =
         with_rank({tensor.storage, {below + 1 + above}, {1}, tensor.offset - below}, tensor.rank());
-    code_.instruction("tload", target, declarations_.tensor(span, name_for(role)));
+    code_.load_descriptor(target, declarations_.tensor(span, name_for(role)));
     if (below != 0) {
       code_.instruction("li", "t0", below);
       code_.instruction("li", "t1", 1);
@@ -204,7 +204,7 @@ class NestWriter {
   void describe_buffer(const std::string& target, size_t index) {
     const BufferState& state = buffers_[index];
     if (state.current.empty()) {
-      code_.instruction("tload", target, state.name);
+      code_.load_descriptor(target, state.name);
     } else {
       code_.instruction("tmov", target, state.current);
     }
@@ -213,8 +213,7 @@ class NestWriter {
   void describe_packed_weights(const std::string& target, const Operand& weights) {
     const auto loop = std::ranges::find(nest_.loops, 0, &Loop::dimension);
     const int64_t tile_rows = loop == nest_.loops.end() ? 0 : loop->tile;
-    code_.instruction(
-        "tload", target,
+    code_.load_descriptor(target,
         declarations_.tensor(weights, name_for("weights"), nest_.weights_format, tile_rows));
     if (tile_rows == 0) return;
     code_.instruction("li", "t0", tile_rows);

@@ -41,9 +41,9 @@ void write_layer(const Layer& layer, size_t number, Declarations& declarations, 
   text.line(fmt::format("#{:=<98}", " "));
   for (const Node* node : layer.nodes)
     text.line(fmt::format("# {} {}", node->operation, in_quotes(node->name)));
-  Listing code;
+  Listing code(text.is_far());
   code.line(label + ":");
-  code.instruction("region.begin", in_quotes(layer.main->name));
+  code.begin_region(in_quotes(layer.main->name));
   for (const Nest& nest : layer.nests) {
     if (nest.multiplies()) describe_spmac(nest, text);
     write_nest(nest, label, declarations, code);
@@ -53,18 +53,26 @@ void write_layer(const Layer& layer, size_t number, Declarations& declarations, 
   text.append(code);
 }
 
-}  // namespace
+/// Whether `tload` and `region.begin` surely reach their targets, which follow the code. Code and
+/// names take less than half the bytes of their text.
+bool is_within_reach(const Listing& layers, const Declarations& declarations) {
+  constexpr size_t reach_bytes = 1 << 20;
+  return layers.text().size() / 2 + declarations.name_count() * sizeof(Descriptor) < reach_bytes;
+}
 
-CompiledModel write_program(const LoweredGraph& graph, const Schedule& schedule,
-                            const MachineConfig& machine, const OnnxOptions& options) {
+CompiledModel write_model(const LoweredGraph& graph, const Schedule& schedule,
+                          const MachineConfig& machine, const OnnxOptions& options, bool is_far) {
   CompiledModel model;
   Declarations declarations(model, options);
   declarations.declare_storage(graph, schedule);
   const std::string storage = declarations.take_text();
 
-  Listing layers;
+  Listing layers(is_far);
   for (size_t index = 0; index < schedule.layers.size(); ++index) {
     write_layer(schedule.layers[index], index + 1, declarations, layers);
+  }
+  if (!is_far && !is_within_reach(layers, declarations)) {
+    return write_model(graph, schedule, machine, options, true);
   }
   model.source = fmt::format(
       "# An ONNX model, compiled for a MAC array of {} x {} and a scratchpad of {} bytes.\n"
@@ -73,6 +81,13 @@ CompiledModel write_program(const LoweredGraph& graph, const Schedule& schedule,
       machine.mac.rows, machine.mac.columns, machine.scratchpad.bytes, storage,
       macros_for(layers.text()), layers.text());
   return model;
+}
+
+}  // namespace
+
+CompiledModel write_program(const LoweredGraph& graph, const Schedule& schedule,
+                            const MachineConfig& machine, const OnnxOptions& options) {
+  return write_model(graph, schedule, machine, options, false);
 }
 
 }  // namespace lacuna::onnx
