@@ -20,6 +20,7 @@ namespace fs = llvm::sys::fs;
 void check_options(const OnnxOptions& options) {
   const FormatKind kind = options.weights ? kind_of(*options.weights) : FormatKind::dense;
   if (kind == FormatKind::rle) fail("weights can be dense, csc or nm; `spmac` does not read rle");
+  if (options.weights) validate(*options.weights, ElementType::f32, 0);
   if (options.prune && kind != FormatKind::nm) {
     fail("--prune needs the pattern to prune to, such as --weights 'nm(2:4)'");
   }

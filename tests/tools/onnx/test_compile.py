@@ -75,6 +75,11 @@ def test_symbolic_dimensions(lacuna, rng):
         assert words in run_model(lacuna, path, inputs, *flags, status=BAD_INPUT).stderr
 
 
+def test_lengths_called_question_mark_may_differ(lacuna, rng):
+    net = Network(rng)
+    compare(lacuna, net, [net.Neg(net.input(net.normal(3, 4), shape=["?", "?"]))])
+
+
 def test_an_input_that_decides_a_shape_is_compiled_in(lacuna, rng):
     net = Network(rng)
     y = net.Reshape(net.input(net.normal(2, 6)), net.input(np.array([3, -1]), "shape"))
@@ -105,6 +110,42 @@ def test_everything_unsupported_is_listed_at_once(lacuna, rng):
         '  node "third" (Resize): antialiasing is not supported',
         '  node "fourth" (Cast): the machine has no type for double values',
     ]
+
+
+def test_resizing_without_an_agreed_answer_is_refused(lacuna, rng):
+    net = Network(rng)
+    x = net.input(net.normal(1, 1, 5, 5))
+
+    def resize(mapping, region, scale):
+        scales = np.float32([1, 1, scale, 2])
+        return net.Resize(x, region, scales, mode="linear", coordinate_transformation_mode=mapping)
+
+    shrunk = resize("align_corners", "", 0.5)
+    cropped = resize("tf_crop_and_resize", np.float32([0, 0, 0.2, 0, 1, 1, 1, 1]), 1)
+    message = refusal(lacuna, save(lacuna, net.model(shrunk, cropped)))
+    assert "shrinks axis 2 from 5 by 0.5" in message and "crops axis 2 and keeps" in message
+
+
+def test_weights_on_the_left_are_packed_too(lacuna, rng):
+    net = Network(rng)
+    w = two_of_four(rng, net.kernels(70, 128))
+    outputs = [net.MatMul(w, net.input(net.normal(*shape))) for shape in [(2, 128, 9), (128,)]]
+    x = net.input(net.normal(128, 9))
+    outputs += [net.Gemm(w, x, net.normal(*bias)) for bias in [(70, 1), (9,), ()]]
+    run = compare(lacuna, net, outputs, "--weights", "nm(2:4)")
+    assert run.profile["macs"]["issued"] * 2 == run.profile["macs"]["dense"]
+
+
+@pytest.mark.optimised
+def test_a_program_longer_than_tload_reaches(lacuna, rng):
+    net = Network(rng)
+    x = net.input(net.normal(2, 3))
+    # Each has three descriptors of 88 bytes.
+    for _ in range(4100):
+        x = net.MatMul(x, np.eye(3, dtype=np.float32)[rng.permutation(3)])
+    x = net.MatMul(x, net.normal(3, 3), name='the "last"')
+    run = compare(lacuna, net, [x])
+    assert 'the "last"' in [region["name"] for region in run.profile["regions"]]
 
 
 def test_each_layer_gets_the_format_that_its_weights_have(lacuna, rng):
@@ -145,6 +186,7 @@ def test_values_change_only_with_prune(lacuna, rng):
         lacuna, path, "--weights", "nm(2:4)"
     )
     assert "--prune needs the pattern" in refusal(lacuna, path, "--prune")
+    assert refusal(lacuna, path, "--weights", "nm(4:4)").count("\n") == 1
     assert "does not read rle" in refusal(lacuna, path, "--weights", "rle")
     run = run_model(lacuna, path, net.inputs.values(), "--weights", "nm(2:4)", "--prune")
     largest = np.abs(w).reshape(-1, 4).argsort().argsort().reshape(w.shape) >= 2

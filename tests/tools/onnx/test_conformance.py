@@ -25,7 +25,10 @@ PLAIN_TYPES = {
     TensorProto.BOOL,
 }
 # Cases of supported operators on plain types that the manual says are refused.
-REFUSED = re.compile(r"test_training_dropout(_default)?(_mask)?$|test_pow_types_(int\d+_|float$)")
+REFUSED = re.compile(
+    r"test_training_dropout(_default)?(_mask)?$|test_pow_types_(int\d+_|float$)"
+    r"|test_resize_downsample_scales_(linear|cubic)_align_corners$"
+)
 
 
 def documented_operators():

@@ -1,5 +1,7 @@
 """Layers in many shapes, on machines whose scratchpads force every kind of tiling."""
 
+import re
+
 import numpy as np
 import pytest
 from onnx import TensorProto
@@ -162,6 +164,35 @@ def test_operators_on_a_convolutions_layout(lacuna, rng, machine):
     compare(lacuna, net, outputs, "--check", *machine)
 
 
+def test_resizing_to_fractional_lengths(lacuna, rng):
+    net = Network(rng)
+    x, region = net.input(net.normal(1, 2, 5, 7)), np.float32([0, 0, -0.2, 0.1, 1, 1, 0.75, 1.3])
+    outputs = [
+        net.Resize(x, region, np.float32(scales), mode=mode, coordinate_transformation_mode=mapping)
+        for mode in ("nearest", "linear", "cubic")
+        for mapping, scales in [
+            ("align_corners", [1, 1, 1.5, 2.5]),
+            ("tf_crop_and_resize", [1, 1, 1.5, 0.6]),
+        ]
+    ]
+    compare(lacuna, net, outputs)
+
+
+def test_extremes(lacuna, rng):
+    net = Network(rng)
+    small, x = net.input(np.int8([-128, -3, 127])), net.input(net.normal(2, 3, 4, 10))
+    five_axes = net.Reshape(x, ints(2, 3, 4, 2, 5))
+    outputs = [
+        net.Neg(small),
+        net.Abs(small),
+        net.Div(small, np.int8(-1)),
+        net.IsNaN(net.Max(np.float32([np.nan, 1]), np.float32([1, np.nan]))),
+        net.Slice(x, ints(-1), ints(2**63 - 1), ints(2), ints(-1)),
+        net.Gather(five_axes, net.input(np.array(-2)), axis=2),
+    ]
+    compare(lacuna, net, outputs)
+
+
 def test_constants_fold_to_what_the_machine_computes(lacuna, rng):
     net = Network(rng)
     values = net.normal(3, 5, scale=200)
@@ -212,6 +243,39 @@ def test_quantised_weights_with_a_zero_point_for_each_kernel(lacuna, rng):
     assert run.profile["instructions"]["by_mnemonic"]["spmac"] == 1
 
 
+def test_transposed_convolutions_run_in_integers(lacuna, rng):
+    net = Network(rng)
+    x = net.fake_quantise(net.input(net.normal(2, 6, 5, 4)), 0.03, np.uint8(120))
+
+    def layer(groups, axis):
+        w = rng.integers(-99, 99, (6, 4, 3, 2), np.int8)
+        scales = rng.uniform(1e-3, 2e-3, w.shape[axis]).astype(np.float32)
+        w = net.DequantizeLinear(w, scales, rng.integers(-9, 9, scales.size, np.int8), axis=axis)
+        return net.ConvTranspose(x, w, net.normal(4 * groups), strides=[2, 3], group=groups)
+
+    # Scales along the input's channels cannot be applied to the sums, unless each is a group.
+    compare(lacuna, net, [layer(groups, axis) for axis in (1, 0) for groups in (1, 2, 6)])
+    types = re.findall(r"^# (\w+)\[.*\] by ", source_of(lacuna, "model.onnx"), re.MULTILINE)
+    assert types == ["u8", "u8", "u8", "f32", "f32", "u8"]
+
+
+def test_where_microsofts_operators_differ_from_the_float_ones(lacuna, rng):
+    net = Network(rng)
+    x = net.input(rng.integers(0, 256, (1, 3, 7, 6), np.uint8)), np.float32(0.01), np.uint8(100)
+    to = np.float32(1 / 256), np.uint8(0)
+    outputs = [
+        net.QLinearSoftmax(*x, *to, opset=opset, domain="com.microsoft", **axis)
+        for opset in (11, 13)
+        for axis in ({}, {"axis": 2})
+    ]
+    window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 1, 0, 1], "ceil_mode": 1}
+    outputs += [
+        net.QLinearAveragePool(*x, *to, count_include_pad=counts, domain="com.microsoft", **window)
+        for counts in (0, 1)
+    ]
+    compare(lacuna, net, outputs, tolerance=1)
+
+
 @pytest.mark.parametrize("form", ["QDQ", "QOperator"])
 @pytest.mark.parametrize("signed", [False, True])
 def test_what_onnx_runtimes_quantiser_writes(lacuna, rng, form, signed):
@@ -256,3 +320,11 @@ def test_half_precision(lacuna, rng):
         net.Conv(x, net.kernels(6, 4, 3, 3).astype(np.float16), net.normal(6).astype(np.float16))
     )
     compare(lacuna, net, [net.GlobalAveragePool(x), net.Softmax(x, axis=1)], tolerance=2e-3)
+
+
+def test_squares_of_halves_do_not_overflow(lacuna, rng):
+    net = Network(rng)
+    x = net.input(net.normal(1, 4, 3, 3, scale=300).astype(np.float16))
+    norms = net.Div(net.ReduceL2(x, axes=[1, 2]), np.float16(1000))
+    outputs = [norms, net.LpNormalization(x), net.Div(net.LRN(x, size=3), np.float16(100))]
+    compare(lacuna, net, outputs, tolerance=4e-3)

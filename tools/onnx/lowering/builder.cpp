@@ -102,6 +102,10 @@ Tensor Builder::convert(const Tensor& x, DataType type) {
   return x.type() == type ? x : elementwise(op::convert, type, {x});
 }
 
+Tensor Builder::widen(const Tensor& x) {
+  return is_real(x.type()) && size_of(x.type()) == 2 ? convert(x, DataType::f32) : x;
+}
+
 Tensor Builder::elementwise(const Primitive& primitive, DataType type,
                             std::vector<Tensor> sources) {
   // What merely repeats is computed once, and repeats in the result.

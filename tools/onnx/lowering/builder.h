@@ -37,6 +37,8 @@ class Builder {
   Tensor select(const Tensor& condition, Term a, Term b);
   /// For values that the type holds, and for rounding between real types.
   Tensor convert(const Tensor& x, DataType type);
+  /// 16-bit floats as f32, so that squares and sums of them cannot overflow; others as they are.
+  Tensor widen(const Tensor& x);
   /// An elementwise instruction that is never folded, with `zero` as its destination's zero point.
   Tensor emit_elementwise(std::string_view mnemonic, DataType type, int32_t zero,
                           std::vector<Argument> sources);

@@ -35,6 +35,12 @@ Dims with_length(Dims shape, int axis, int64_t length) {
   return shape;
 }
 
+/// Three axes: all that come before this one, itself, and all after it.
+Dims around(const Dims& shape, int axis) {
+  return {count_elements({shape.begin(), shape.begin() + axis}), shape[axis],
+          count_elements({shape.begin() + axis + 1, shape.end()})};
+}
+
 /// Joins constants along an axis, which then has `length` positions.
 Tensor fold_concatenation(const Tensor& model, const std::vector<Tensor>& parts, int axis,
                           int64_t length) {
@@ -61,9 +67,7 @@ Tensor Builder::reduce(Reducer reducer, const Tensor& x, int axis) {
   const Dims order = memory_order(x);
   const Tensor source = with_rank(permute(x, order), 0);
   if (source.shape.size() > max_rank) {
-    const int64_t outer = count_elements({x.shape.begin(), x.shape.begin() + axis});
-    const int64_t inner = count_elements({x.shape.begin() + axis + 1, x.shape.end()});
-    return reshape(reduce(reducer, reshape(x, {outer, x.shape[axis], inner}), 1), shape);
+    return reshape(reduce(reducer, reshape(x, around(x.shape, axis)), 1), shape);
   }
   Tensor result = make_tensor(type, shape, order);
   constexpr std::array mnemonics = {"vsum", "vrmax", "vrmin", "vargmax"};
@@ -82,9 +86,7 @@ Tensor Builder::reduce(Reducer reducer, Tensor x, const Dims& axes) {
 Tensor Builder::mean(const Tensor& x, const Dims& axes) {
   Number count = 1;
   for (const int64_t axis : axes) count *= x.shape[axis];
-  const bool is_short_real = is_real(x.type()) && size_of(x.type()) == 2;
-  const Tensor sum = reduce(Reducer::sum, is_short_real ? convert(x, DataType::f32) : x, axes);
-  return convert(divide(sum, count), x.type());
+  return convert(divide(reduce(Reducer::sum, widen(x), axes), count), x.type());
 }
 
 void Builder::assign(const Tensor& destination, const Tensor& source) {
@@ -166,6 +168,9 @@ Tensor Builder::gather(const Tensor& x, const Tensor& indices, int axis) {
     }
   }
 
+  if (x.shape.size() > max_rank) {
+    return reshape(gather(reshape(x, around(x.shape, axis)), indices, 1), shape);
+  }
   const Dims order = memory_order(x);
   Tensor result = make_tensor(x.type(), shape, order);
   const auto as_rows = [&](const Tensor& tensor) {

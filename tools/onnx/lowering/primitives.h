@@ -49,8 +49,10 @@ inline constexpr Primitive add{"vadd", [](In x) { return x[0] + x[1]; }};
 inline constexpr Primitive subtract{"vsub", [](In x) { return x[0] - x[1]; }};
 inline constexpr Primitive multiply{"vmul", [](In x) { return x[0] * x[1]; }};
 inline constexpr Primitive divide{"vdiv", [](In x) { return x[0] / x[1]; }};
-inline constexpr Primitive minimum{"vmin", [](In x) { return x[1] < x[0] ? x[1] : x[0]; }};
-inline constexpr Primitive maximum{"vmax", [](In x) { return x[1] > x[0] ? x[1] : x[0]; }};
+inline constexpr Primitive minimum{
+    "vmin", [](In x) { return x[1] < x[0] || std::isnan(x[1]) ? x[1] : x[0]; }};
+inline constexpr Primitive maximum{
+    "vmax", [](In x) { return x[1] > x[0] || std::isnan(x[1]) ? x[1] : x[0]; }};
 inline constexpr Primitive bitwise_and{
     "vand", [](In x) -> Number { return std::llrint(x[0]) & std::llrint(x[1]); }};
 

@@ -32,7 +32,8 @@ GraphInput read_input(const proto::ValueInfoProto& info) {
   if (!tensor.has_shape()) return input;
   input.shape.emplace();
   for (const auto& dimension : tensor.shape().dim()) {
-    input.shape->push_back({.symbol = dimension.dim_param()});
+    // Some exporters call every open length "?", and do not mean that they are equal.
+    input.shape->push_back({.symbol = dimension.dim_param() == "?" ? "" : dimension.dim_param()});
     if (dimension.has_dim_value() && dimension.dim_value() >= 0) {
       input.shape->back().length = dimension.dim_value();
     }

@@ -58,7 +58,8 @@ Value binary(Call& call) {
   return call.apply(primitive, a, second_input(call));
 }
 
-Tensor apply_wrapping(Call& call, const Primitive& primitive) {
+template <const Primitive& primitive>
+Value wrapping(Call& call) {
   const Tensor a = call.input(0);
   const Tensor b = second_input(call);
   if (!is_short_integer(a.type()) || a.type() != b.type()) return call.apply(primitive, a, b);
@@ -67,8 +68,10 @@ Tensor apply_wrapping(Call& call, const Primitive& primitive) {
 }
 
 template <const Primitive& primitive>
-Value wrapping(Call& call) {
-  return apply_wrapping(call, primitive);
+Value wrapping_unary(Call& call) {
+  const Tensor x = call.input(0);
+  if (!is_short_integer(x.type())) return call.apply(primitive, x);
+  return wrapped(call, call.apply(primitive, call.convert(x, DataType::i32)), x.type());
 }
 
 template <const Primitive& primitive>
@@ -139,13 +142,13 @@ Value power(Call& call) {
 }
 
 constexpr Operator operators[] = {
-    {"Abs", unary<op::abs>},
+    {"Abs", wrapping_unary<op::abs>},
     {"Add", wrapping<op::add>},
     {"And", binary<op::minimum>},
     {"Cast", cast},
     {"CastLike", cast_like},
     {"Ceil", unary<op::ceil>},
-    {"Div", binary<op::divide>},
+    {"Div", wrapping<op::divide>},
     {"Equal", binary<op::equal>},
     {"Erf", unary<op::erf>},
     {"Exp", unary<op::exp>},
@@ -160,7 +163,7 @@ constexpr Operator operators[] = {
     {"Mean", mean},
     {"Min", across_inputs<op::minimum>},
     {"Mul", wrapping<op::multiply>},
-    {"Neg", unary<op::negate>},
+    {"Neg", wrapping_unary<op::negate>},
     {"Not", logical_not},
     {"Or", binary<op::maximum>},
     {"Pow", power},

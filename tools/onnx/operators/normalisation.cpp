@@ -124,8 +124,9 @@ Value local_response_normalisation(Call& call) {
   const int64_t size = call.integer("size");
   constexpr int64_t largest = 255;
   if (size < 1 || size > largest) fail("its size is {}, and must be from 1 to {}", size, largest);
+  const Tensor wide = call.widen(x);
   const Tensor squares =
-      call.pad(call.multiply(x, x), 1, (size - 1) / 2, size / 2, make_scalar(x.type(), 0));
+      call.pad(call.multiply(wide, wide), 1, (size - 1) / 2, size / 2, make_scalar(wide.type(), 0));
   Tensor sums = slice(squares, 1, 0, x.shape[1]);
   for (int64_t start = 1; start < size; ++start) {
     sums = call.add(sums, slice(squares, 1, start, x.shape[1]));
@@ -133,7 +134,7 @@ Value local_response_normalisation(Call& call) {
   const Tensor base =
       call.add(call.multiply(sums, call.real("alpha", 1e-4F) / size), call.real("bias", 1));
   const Tensor exponent = call.multiply(call.apply(op::log, base), -call.real("beta", 0.75F));
-  return call.multiply(x, call.apply(op::exp, exponent));
+  return call.convert(call.multiply(wide, call.apply(op::exp, exponent)), x.type());
 }
 
 constexpr Operator operators[] = {

@@ -97,7 +97,8 @@ Value average_pool(Call& call) {
   const Window stated = pooling_window(call, image);
   Window window = with_ceiling(call, stated, image);
   const bool counts_padding = call.flag("count_include_pad");
-  if (counts_padding && window == stated) {
+  const bool counts_ceiling = call.node().operation == "com.microsoft.QLinearAveragePool";
+  if (counts_padding && (window == stated || counts_ceiling)) {
     return channels_first(pool(call, "vavgpool.pad", image, window), x.rank());
   }
   if (counts_padding) {

@@ -108,6 +108,13 @@ Dims followed_by(Dims shape, int64_t rows, int64_t columns) {
   return shape;
 }
 
+/// Only the second operand of `spmac` can be packed beforehand, so such a product is transposed.
+/// That is not worth leaving the integers for, as activations with several scales would have to.
+bool has_weights_on_the_left(const Value& x, const Value& w) {
+  return x.tensor.is_constant() && with_rank(x.tensor, 2).rank() == 2 && !w.tensor.is_constant() &&
+         (!w.quantisation || w.quantisation->scale.rank() == 0);
+}
+
 /// x[..., M, K] times the transpose of w[..., N, K].
 Value multiply_matrices(Call& call, const Value& x, const Value& w,
                         const std::optional<Value>& bias) {
@@ -116,12 +123,16 @@ Value multiply_matrices(Call& call, const Value& x, const Value& w,
   if (left.back() != right.back()) {
     fail("it multiplies rows of {} values by columns of {}", left.back(), right.back());
   }
+  const auto to_rank = [](int rank) { return [=](const Tensor& t) { return with_rank(t, rank); }; };
+  if (has_weights_on_the_left(x, w)) {
+    const auto turned = bias ? std::optional(transposed(rearranged(*bias, to_rank(2)))) : bias;
+    return transposed(multiply_matrices(call, w, x, turned));
+  }
   const Dims batch = common_shape({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
   const int64_t rows = left.end()[-2];
   const int64_t kernels = right.end()[-2];
   const int64_t depth = left.back();
   const Dims shape = followed_by(batch, rows, kernels);
-  const auto to_rank = [](int rank) { return [=](const Tensor& t) { return with_rank(t, rank); }; };
   if (with_rank(w.tensor, 2).rank() == 2 && shape.size() <= max_rank) {
     return multiply(call, {.x = x, .w = rearranged(w, to_rank(2)), .bias = bias, .shape = shape});
   }
@@ -184,11 +195,14 @@ Value conv(Call& call) {
                   padded_window(call, x.tensor, {w.tensor.shape[1], w.tensor.shape[2]}));
 }
 
-/// w[C, KH, KW, N / groups] as the kernels of the convolution that undoes its transpose.
+/// w[C, KH, KW, N / groups] as the kernels of the convolution that undoes its transpose. `w` may
+/// also be the scales of the weights, which are then repeated until each kernel has its own.
 Tensor mirrored_kernels(Call& call, const Tensor& w) {
   const int64_t groups = std::max<int64_t>(call.integer("group", 1), 1);
-  const Dims& shape = w.shape;
-  const Tensor grouped = call.reshape(reverse(reverse(w, 1), 2),
+  const Dims whole = channels_last(call.value(1).tensor).shape;
+  const Dims shape = {std::max(w.shape[0], std::min(groups, whole[0])), w.shape[1], w.shape[2],
+                      whole[3]};
+  const Tensor grouped = call.reshape(reverse(reverse(broadcast(w, shape), 1), 2),
                                       {groups, shape[0] / groups, shape[1], shape[2], shape[3]});
   return call.reshape(permute(grouped, {0, 4, 2, 3, 1}),
                       {groups * shape[3], shape[1], shape[2], shape[0] / groups});
@@ -215,9 +229,13 @@ Dims transposed_crops(const Call& call, const Tensor& image, const Window& windo
 
 /// Spreads the input out over zeros by the stride, and convolves that.
 Value conv_transpose(Call& call) {
-  const Tensor image = channels_last(call.input(0));
-  const Tensor w = mirrored_kernels(call, channels_last(call.input(1)));
-  Window window = unpadded_window(call, {w.shape[1], w.shape[2]});
+  Value x = call.value(0).has_one_scale() ? call.value(0) : call.input(0);
+  const Tensor image = channels_last(x.tensor);
+  const Tensor zero = x.quantisation ? x.quantisation->zero : make_scalar(image.type(), 0);
+  const Value w = rearranged(call.value(1), [&](const Tensor& kernels) {
+    return mirrored_kernels(call, channels_last(kernels));
+  });
+  Window window = unpadded_window(call, {w.tensor.shape[1], w.tensor.shape[2]});
   const Dims crops = transposed_crops(call, image, window);
   const Dims strides = {window.stride[0], window.stride[1]};
   const Dims& shape = image.shape;
@@ -225,7 +243,7 @@ Value conv_transpose(Call& call) {
   Tensor spread = make_tensor(image.type(), {shape[0], (shape[1] - 1) * strides[0] + 1,
                                              (shape[2] - 1) * strides[1] + 1, shape[3]});
   spread.storage->is_likely_sparse = spread.shape != shape;
-  if (spread.shape != shape) call.assign(spread, make_scalar(image.type(), 0));
+  if (spread.shape != shape) call.assign(spread, zero);
   call.assign(slice(slice(spread, 1, 0, shape[1], strides[0]), 2, 0, shape[2], strides[1]), image);
   window.stride = {1, 1};
   for (const int axis : {0, 1}) {
@@ -238,7 +256,8 @@ Value conv_transpose(Call& call) {
     if (kept < 0) fail("its pads remove more than the whole result");
     spread = slice(spread, 1 + axis, skipped, kept);
   }
-  return convolve(call, spread, w, window);
+  x.tensor = spread;
+  return convolve(call, x, w, window);
 }
 
 constexpr Operator operators[] = {

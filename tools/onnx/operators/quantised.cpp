@@ -134,7 +134,9 @@ Value qlinear_pool(Call& call) {
 }
 
 Value qlinear_softmax(Call& call) {
-  Call inner(call, call.integer("opset"), {quantised_input(call, 0)});
+  // Whatever its opset, it takes the last axis by default, as Softmax does since opset 13.
+  const int64_t opset = call.attribute("axis") ? call.integer("opset") : 13;
+  Call inner(call, opset, {quantised_input(call, 0)});
   return quantised_output(call, find_operator("Softmax")->lower(inner), 3);
 }
 

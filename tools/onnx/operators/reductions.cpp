@@ -19,7 +19,8 @@ Tensor lower_reduction(Call& call, Reduction reduction) {
   const Tensor x = call.input(0);
   Dims axes = checked_axes(call.integers("axes", 1).value_or(Dims()), x.rank());
   if (axes.empty() && !call.flag("noop_with_empty_axes")) axes = first_integers(x.rank());
-  return without_axes_unless_kept(call, reduction(call, x, axes), axes);
+  const Tensor result = call.convert(reduction(call, call.widen(x), axes), x.type());
+  return without_axes_unless_kept(call, result, axes);
 }
 
 template <Reduction reduction>
@@ -54,12 +55,14 @@ Tensor norm_2(Call& call, const Tensor& x, const Dims& axes) {
 }
 
 Value lp_normalisation(Call& call) {
-  const Tensor x = call.input(0);
+  const Tensor given = call.input(0);
+  const Tensor x = call.widen(given);
   const int64_t power = call.integer("p", 2);
   if (power != 1 && power != 2) fail("its p is {}, not 1 or 2", power);
   const Tensor norm =
       (power == 1 ? norm_1 : norm_2)(call, x, {checked_axis(call.integer("axis", -1), x.rank())});
-  return call.divide(x, call.select(call.apply(op::equal, norm, 0), 1, norm));
+  const Tensor divisor = call.select(call.apply(op::equal, norm, 0), 1, norm);
+  return call.convert(call.divide(x, divisor), given.type());
 }
 
 Tensor log_sum(Call& call, const Tensor& x, const Dims& axes) {

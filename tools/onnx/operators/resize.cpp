@@ -14,11 +14,13 @@ struct Stretch {
   int64_t from = 0;
   int64_t to = 0;
   float scale = 1;
-  /// What `to` was rounded down from, which is where ONNX aligns the last corner.
-  float exact_to = 0;
+  /// `to` is the scaled length rounded down.
+  bool is_rounded = false;
   /// The region of interest, as fractions.
   float start = 0;
   float end = 1;
+
+  bool is_whole() const { return start == 0 && end == 1; }
 };
 
 class Resizer {
@@ -33,10 +35,8 @@ class Resizer {
   bool crops() const { return mapping_ == "tf_crop_and_resize"; }
 
   Tensor resize(const Tensor& x, const Stretch& stretch) {
-    if (stretch.to == stretch.from && stretch.scale == 1 && stretch.start == 0 &&
-        stretch.end == 1) {
-      return x;
-    }
+    check_undisputed(stretch);
+    if (stretch.to == stretch.from && stretch.scale == 1) return x;
     if (stretch.from == 0) fail("axis {} is empty", stretch.axis);
     const int taps = !interpolates() ? 1 : mode_ == "linear" ? 2 : 4;
     call_.charge_folding(stretch.to * taps);
@@ -72,6 +72,21 @@ class Resizer {
   }
 
  private:
+  /// Refuses the cases whose right answer depends on who is asked.
+  void check_undisputed(const Stretch& stretch) const {
+    if (stretch.to == stretch.from && !stretch.is_whole()) {
+      fail("it crops axis {} and keeps its length, where ONNX Runtime ignores the region",
+           stretch.axis);
+    }
+    if (mapping_ == "align_corners" && interpolates() && stretch.is_rounded && stretch.scale < 1 &&
+        stretch.to > 1) {
+      fail(
+          "it shrinks axis {} from {} by {}, and ONNX's versions disagree on where the corner of "
+          "a fractional length lies; give it sizes in place of scales",
+          stretch.axis, stretch.from, stretch.scale);
+    }
+  }
+
   float source_of(const Stretch& stretch, int64_t position) const {
     const auto x = static_cast<float>(position);
     const auto last = static_cast<float>(stretch.from - 1);
@@ -84,7 +99,7 @@ class Resizer {
     }
     if (stretch.to == 1) return crops() ? (stretch.start + stretch.end) * last / 2 : 0;
     if (mapping_ == "pytorch_half_pixel") return centred;
-    return stretch.start * last + x * (stretch.end - stretch.start) * last / (stretch.exact_to - 1);
+    return stretch.start * last + x * (stretch.end - stretch.start) * last / (stretch.to - 1);
   }
 
   float nearest(const Stretch& stretch, float coordinate) const {
@@ -143,7 +158,7 @@ Value resize(Call& call) {
     if (!std::isnormal(scale) || scale < 0 || scale * from > max_elements)
       fail("it scales axis {} by {}", axis, scale);
     const float to = scales.empty() ? sizes[i] : scale * from;
-    Stretch stretch{axis, x.shape[axis], static_cast<int64_t>(to), scale, to};
+    Stretch stretch{axis, x.shape[axis], static_cast<int64_t>(to), scale, to != std::floor(to)};
     if (resizer.crops()) {
       stretch.start = static_cast<float>(region[i]);
       stretch.end = static_cast<float>(region[i + axes.size()]);

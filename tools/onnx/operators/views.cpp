@@ -81,6 +81,8 @@ Tensor python_slice(const Tensor& x, int axis, int64_t start, int64_t end, int64
   if (step == 0) fail("its step is 0");
   const int64_t length = x.shape[axis];
   if (length == 0) return x;
+  // Exporters write the greatest integer for "to the end" in either direction.
+  if (step < 0 && end >= INT32_MAX) end = -length - 1;
   const int64_t last = step > 0 ? length : length - 1;
   start = std::clamp<int64_t>(start < 0 ? start + length : start, 0, last);
   end = std::clamp<int64_t>(end < 0 ? end + length : end, step > 0 ? 0 : -1, last);

@@ -77,7 +77,6 @@ std::vector<Format> formats_to_try(const Argument& weights, double zeros,
                                    const OnnxOptions& options) {
   const View view = view_of(weights.tensor, weights.zero);
   if (options.weights) {
-    validate(*options.weights, view.type, view.zero);
     if (kind_of(*options.weights) == FormatKind::nm && !options.prune &&
         !packed_bytes(view, *options.weights)) {
       fail("{} would drop some of its weights; --prune allows that",
