@@ -115,6 +115,12 @@ void Workload::compile(const std::string& model_file, const WorkloadOptions& opt
   const std::string source_file(CompiledModel::source_file);
   assembly.source_texts[source_file] = model.source;
   assemble({source_file}, assembly, packed);
+  for (const CompiledModel::Port& port : model.inputs) {
+    if (onnx.inputs.contains(port.onnx_name) || onnx.inputs.contains(port.tensor)) continue;
+    warnings_ += fmt::format(
+        "{}: warning: {} is not given, so it is all zero; cycles and energy depend on its values\n",
+        model_file, port.tensor);
+  }
 }
 
 void Workload::open_linked(const std::string& file, const AssemblyOptions& options) {

@@ -75,6 +75,13 @@ def test_symbolic_dimensions(lacuna, rng):
         assert words in run_model(lacuna, path, inputs, *flags, status=BAD_INPUT).stderr
 
 
+def test_an_input_that_is_not_given_is_pointed_out(lacuna, rng):
+    net = Network(rng)
+    path = save(lacuna, net.model(net.Add(net.input(net.normal(4)), net.input(net.normal(4)))))
+    warnings = re.findall(r"warning: (\w+) is not", run_model(lacuna, path, [net.normal(4)]).stderr)
+    assert warnings == ["input1"]
+
+
 def test_lengths_called_question_mark_may_differ(lacuna, rng):
     net = Network(rng)
     compare(lacuna, net, [net.Neg(net.input(net.normal(3, 4), shape=["?", "?"]))])
