@@ -18,7 +18,8 @@ target_link_libraries(lacuna-as PRIVATE lacuna_mc)
 # What C programs need: the intrinsics, and the runtime as an archive for the guest.
 lacuna_tablegen(../share/lacuna/include/lacuna.h lacuna-tblgen --gen=intrinsics)
 set(guest_includes ${PROJECT_SOURCE_DIR}/programs/include)
-file(GLOB runtime_headers CONFIGURE_DEPENDS ${guest_includes}/*.h)
+file(GLOB runtime_headers CONFIGURE_DEPENDS ${guest_includes}/*.h
+     ${PROJECT_SOURCE_DIR}/programs/runtime/*.h)
 file(GLOB runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/programs/runtime/*.c)
 list(TRANSFORM runtime_sources REPLACE ".*/(.*)\\.c" "\\1.o" OUTPUT_VARIABLE runtime_objects)
 set(runtime ${PROJECT_BINARY_DIR}/share/lacuna/runtime.a)

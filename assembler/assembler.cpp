@@ -64,8 +64,7 @@ class Builder {
   Assembly object() {
     check();
     if (objects_.empty()) fail("'{}' is not source text", inputs_.front().name);
-    return {objects_.front().bytes(), total_.diagnostics, total_.deferred_inputs,
-            total_.measured_inputs};
+    return assembly_of(objects_.front().bytes());
   }
 
   Assembly program() {
@@ -75,10 +74,19 @@ class Builder {
     }
     // The linker takes from the runtime only what is missing.
     if (needs_runtime_) inputs_.push_back({"runtime.a", shared_file("runtime.a"), true});
-    return {link(inputs_), total_.diagnostics, total_.deferred_inputs, total_.measured_inputs};
+    try {
+      return assembly_of(link(inputs_));
+    } catch (const Diagnostics& errors) {
+      throw Diagnostics(total_.diagnostics + errors.what());
+    }
   }
 
  private:
+  Assembly assembly_of(Bytes elf) const {
+    return {std::move(elf), total_.diagnostics, total_.deferred_inputs, total_.measured_inputs,
+            total_.deferred_initialisers};
+  }
+
   std::string shared_file(std::string_view name) const {
     return fmt::format("{}/share/lacuna/{}",
                        llvm::sys::path::parent_path(options_.tool_folder).str(), name);
@@ -129,7 +137,7 @@ class Builder {
     job.options = options_;
     inputs_.push_back({job.source_name, job.object_file});
     const ToolResult result = run_tool(options_.tool_folder + "/lacuna-as", to_arguments(job));
-    const Report report = report_from(report_file.text());
+    Report report = report_from(report_file.text());
     total_.failed |= report.failed || !result.succeeded;
     total_.has_open_shape |= report.has_open_shape;
     total_.diagnostics += result.messages + report.diagnostics;
@@ -144,6 +152,7 @@ class Builder {
     llvm::append_range(total_.tensors, report.tensors);
     llvm::append_range(total_.deferred_inputs, report.deferred_inputs);
     llvm::append_range(total_.measured_inputs, report.measured_inputs);
+    total_.deferred_initialisers.merge(report.deferred_initialisers);
   }
 
   /// A misspelt input leaves dimensions undefined, so it is reported along with other errors.
@@ -186,7 +195,10 @@ Assembly assemble_object(const std::string& source_file, const AssemblyOptions& 
 }
 
 Assembly build_program(const std::vector<std::string>& files, const AssemblyOptions& options) {
-  Builder builder(options);
+  AssemblyOptions own_options = options;
+  // Tensors in different files can share a name, which is all that the caller is told of one.
+  if (files.size() > 1) own_options.defer_large_initialisers = false;
+  Builder builder(own_options);
   for (const std::string& file : files) builder.add(file, /*whole_program=*/files.size() == 1);
   return builder.program();
 }

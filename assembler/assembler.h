@@ -18,6 +18,8 @@ struct AssemblyOptions {
   std::map<std::string, std::string> inputs;
   /// Lets a dense input give just its shape, for a caller that will load it straight into memory.
   bool defer_dense_inputs = false;
+  /// The same for the large files that dense tensors name, in a program of one source file.
+  bool defer_large_initialisers = false;
   /// Where lacuna-as lies, with share/lacuna beside that folder. If empty, the default.
   std::string tool_folder;
   /// Assembly text by file name, for sources that lie on no disk.
@@ -35,6 +37,8 @@ struct Assembly {
   std::vector<std::string> deferred_inputs;
   /// The packed inputs whose data decided a `sizeof` in the source.
   std::vector<std::string> measured_inputs;
+  /// By tensor, the initialisers that are not in `elf`, which the caller must load before inputs.
+  std::map<std::string, std::string> deferred_initialisers;
 };
 
 /// Assembles one file, or compiles a .c file, to an object file. An Error holds every diagnostic,

@@ -16,6 +16,7 @@ std::vector<std::string> to_arguments(const Job& job) {
   if (job.whole_program) add({"--whole-program"});
   if (job.compiled) add({"--compiled"});
   if (job.options.defer_dense_inputs) add({"--defer"});
+  if (job.options.defer_large_initialisers) add({"--defer-initialisers"});
   for (const std::string& folder : job.options.include_folders) add({"-I", folder});
   for (const auto& [name, value] : job.options.definitions)
     add({"-D", name, std::to_string(value)});
@@ -39,6 +40,8 @@ Job job_from(std::span<const char* const> arguments) {
       job.compiled = true;
     } else if (flag == "--defer") {
       job.options.defer_dense_inputs = true;
+    } else if (flag == "--defer-initialisers") {
+      job.options.defer_large_initialisers = true;
     } else if (flag == "-I") {
       job.options.include_folders.push_back(next());
     } else if (flag == "-D") {
@@ -56,18 +59,28 @@ Job job_from(std::span<const char* const> arguments) {
 
 std::string to_text(const Report& report) {
   const char* outcome = !report.failed ? "done" : report.has_open_shape ? "open" : "failed";
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", outcome, llvm::join(report.tensors, " "),
+  // A path can hold spaces and line breaks.
+  std::string initialisers;
+  for (const auto& [name, file] : report.deferred_initialisers) {
+    initialisers += fmt::format("{}={} ", name, llvm::toHex(file));
+  }
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", outcome, llvm::join(report.tensors, " "),
                      llvm::join(report.deferred_inputs, " "),
                      llvm::join(report.measured_inputs, " "),
-                     llvm::join(report.used_definitions, " "), report.diagnostics);
+                     llvm::join(report.used_definitions, " "), initialisers, report.diagnostics);
 }
 
 Report report_from(std::string_view text) {
-  llvm::SmallVector<llvm::StringRef, 6> parts;
-  llvm::StringRef(text).split(parts, '\n', 5);
-  parts.resize(6);
-  return {parts[0] != "done", words_of(parts[1]), words_of(parts[2]), words_of(parts[3]),
-          parts[5].str(),     parts[0] == "open", words_of(parts[4])};
+  llvm::SmallVector<llvm::StringRef, 7> parts;
+  llvm::StringRef(text).split(parts, '\n', 6);
+  parts.resize(7);
+  Report report{parts[0] != "done", words_of(parts[1]), words_of(parts[2]), words_of(parts[3]),
+                parts[6].str(),     parts[0] == "open", words_of(parts[4])};
+  for (const std::string& word : words_of(parts[5])) {
+    const auto [name, file] = llvm::StringRef(word).split('=');
+    report.deferred_initialisers[name.str()] = llvm::fromHex(file);
+  }
+  return report;
 }
 
 }  // namespace lacuna

@@ -32,6 +32,7 @@ struct Report {
   bool has_open_shape = false;
   /// The names from -D that occur in the source.
   std::vector<std::string> used_definitions;
+  std::map<std::string, std::string> deferred_initialisers;
 };
 
 std::vector<std::string> to_arguments(const Job& job);

@@ -20,6 +20,8 @@ SECTIONS {{
   . = ALIGN({page});
   .data : {{ *(.sdata .sdata.* .data .data.*) }}
   .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
+  .init_array : {{ *(.init_array* .fini_array*) }}
+  ASSERT(SIZEOF(.init_array) == 0, "constructors and destructors do not run; call them from main")
   . = ALIGN({page});
   {scratchpad} (NOLOAD) : {{ *({scratchpad}) }}
   ASSERT(. - {start} <= {limit}, "the program's sections take more than {limit} bytes")

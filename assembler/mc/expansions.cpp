@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCParser/AsmLexer.h>
+#include <llvm/MC/MCStreamer.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
@@ -87,14 +88,17 @@ void Expansions::before_macro() { macro_being_defined_ = parser_.getTok().getStr
 void Expansions::parse_macro_marker(llvm::SMLoc directive) {
   const auto number = static_cast<uint64_t>(expressions_.parse_constant());
   const unsigned buffer = map_.buffer_of(directive);
-  if (number >= macro_bodies_.size() || map_.text_of(buffer).data() != directive.getPointer()) {
+  if (number >= macro_bodies_.size() || map_.text_of(buffer).data() + 1 != directive.getPointer()) {
     fail_at(directive, "unknown directive");
   }
-  map_.set_body(buffer, macro_bodies_[number]);
+  Body body = macro_bodies_[number];
+  body.origin = statement_at_line_end_;
+  map_.set_body(buffer, body);
   count_expansion(parser_.getTok().getEndLoc(), 0);
 }
 
 void Expansions::at_line_end() {
+  statement_at_line_end_ = parser_.getStreamer().getStartTokLoc();
   if (buffer_being_included_ == parser_.getSourceManager().getNumBuffers()) {
     const llvm::StringRef text = map_.text_of(buffer_being_included_);
     if (text.starts_with(byte_order_mark)) {
@@ -108,11 +112,14 @@ void Expansions::at_line_end() {
   llvm::MCAsmMacro* macro = parser_.getContext().lookupMacro(macro_being_defined_);
   if (macro == nullptr) return;
   macro_being_defined_ = {};
-  if (macro->Body.starts_with(macro_marker)) return;
+  if (macro->Body.substr(1).starts_with(macro_marker)) return;
   macro_names_.push_back(macro->Name);
-  macro_bodies_.push_back({map_.place_of(location_of(macro->Body)), UINT32_MAX, 1});
-  macro->Body = strings_.save(macro_marker + " " + llvm::Twine(macro_bodies_.size() - 1) + "\n" +
-                              macro->Body);
+  macro_bodies_.push_back({.start = map_.place_of(location_of(macro->Body)),
+                           .lines = UINT32_MAX,
+                           .added_lines = 2,
+                           .is_macro = true});
+  macro->Body = strings_.save("\n" + macro_marker + " " + llvm::Twine(macro_bodies_.size() - 1) +
+                              "\n" + macro->Body);
 }
 
 int64_t Expansions::peek_count() {
@@ -133,8 +140,9 @@ void Expansions::expect_repetition(llvm::SMLoc directive, uint64_t copies) {
                                  copies, std::max<uint64_t>(body.size() + 1, inner_copies)));
 
   const unsigned expansion = parser_.getSourceManager().getNumBuffers() + 1;
-  map_.set_body(expansion,
-                {map_.place_of(location_of(body)), static_cast<uint32_t>(body.count('\n')), 0});
+  map_.set_body(expansion, {.start = map_.place_of(location_of(body)),
+                            .lines = static_cast<uint32_t>(body.count('\n')),
+                            .origin = directive});
   depths_[expansion] = depths_[buffer] + 1;
   if (depths_[expansion] > max_depth) {
     refuse(directive, fmt::format("repetitions and includes may nest {} deep", max_depth));

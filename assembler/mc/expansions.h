@@ -13,7 +13,8 @@
 
 namespace lacuna::mc {
 
-/// A directive of our own that begins the body of every macro, since LLVM shows no one a call.
+/// A directive of our own that begins the body of every macro, since LLVM shows no one a call. It
+/// follows a blank line, at which LLVM still has the call as its latest statement.
 inline constexpr llvm::StringRef macro_marker = ".lacuna.macro";
 
 class Expansions {
@@ -55,6 +56,7 @@ class Expansions {
   llvm::BumpPtrAllocator allocator_;
   llvm::StringSaver strings_{allocator_};
 
+  llvm::SMLoc statement_at_line_end_;
   llvm::StringRef macro_being_defined_;
   std::vector<std::string_view> macro_names_;
   std::vector<Body> macro_bodies_;

@@ -10,6 +10,7 @@
 
 #include "assembler/conventions.h"
 #include "assembler/diagnostic.h"
+#include "assembler/mc/operand_parser.h"
 #include "assembler/mc/source_error.h"
 #include "assembler/mc/wrapped_expression.h"
 
@@ -78,6 +79,12 @@ const llvm::MCSymbolRefExpr* find_undefined(const MCExpr& expression) {
 
 std::string undefined_message(llvm::MCContext& context, const llvm::MCSymbol& symbol) {
   llvm::StringRef name = symbol.getName();
+  if (find_register(name).isValid()) {
+    return fmt::format(
+        "'{0}' is a register, and cannot be part of an expression; the address in "
+        "a register is written 0({0})",
+        name.str());
+  }
   const bool is_tensor = name.consume_front(size_prefix) || name.consume_back(descriptor_suffix);
   if (!is_tensor && context.lookupSymbol(name) != &symbol) {
     return "there is no such numbered label in that direction";
@@ -179,8 +186,8 @@ int64_t Expressions::value_of(const MCExpr& expression, SMLoc location) {
             name.substr(size_prefix.size()));
   }
   fail_at(undefined->getLoc().isValid() ? undefined->getLoc() : location,
-          "'{0}' has no value here; give it one with -D {0}=..., .default or .equ, or give "
-          "a tensor that has it as a dimension a file with --in",
+          "'{0}' has no value here; give it one with -D {0}=..., or with .default or .equ on an "
+          "earlier line. A file gives one only to a dimension that is just `{0}`",
           name);
 }
 

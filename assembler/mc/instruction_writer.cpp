@@ -57,11 +57,25 @@ std::optional<int32_t> named_value(const OperandInfo& operand, const Value& valu
   return std::nullopt;
 }
 
+/// `tload m0, x + 4` would take x's elements for a descriptor.
+void refuse_offset_from_tensor(const llvm::MCContext& context, const MCExpr& operand) {
+  const auto* sum = llvm::dyn_cast<llvm::MCBinaryExpr>(&operand);
+  const auto* base = sum != nullptr ? llvm::dyn_cast<MCSymbolRefExpr>(sum->getLHS()) : nullptr;
+  if (base == nullptr) return;
+  const llvm::StringRef name = base->getSymbol().getName();
+  if (context.lookupSymbol(name + llvm::StringRef(descriptor_suffix)) == nullptr) return;
+  fail_at(base->getLoc(), "tload takes all of '{}'; tslice and tindex then make a view of a part",
+          name.str());
+}
+
 }  // namespace
 
 const MCExpr* InstructionWriter::descriptor_of(const MCExpr* tensor) {
   const auto* reference = llvm::dyn_cast<MCSymbolRefExpr>(tensor);
-  if (reference == nullptr) return tensor;
+  if (reference == nullptr) {
+    refuse_offset_from_tensor(context_, *tensor);
+    return tensor;
+  }
   const llvm::MCSymbol& symbol = reference->getSymbol();
   if (symbol.isTemporary() && context_.lookupSymbol(symbol.getName()) != &symbol) return tensor;
   if (symbol.getName().ends_with(descriptor_suffix)) return tensor;

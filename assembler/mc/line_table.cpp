@@ -17,12 +17,25 @@ std::optional<llvm::StringRef> embedded(llvm::StringRef text) {
 
 }  // namespace
 
-void LineTable::mark(llvm::SMLoc location) {
-  if (left_to_source_) return;
+void LineTable::set_row(llvm::SMLoc location, unsigned depth) {
   const Place place = map_.place_of(location);
   streamer_.getContext().setCurrentDwarfLoc(place.file + 1, place.line,
                                             place.column <= UINT16_MAX ? place.column : 0,
-                                            DWARF2_FLAG_IS_STMT, 0, 0);
+                                            DWARF2_FLAG_IS_STMT, 0, depth);
+}
+
+void LineTable::mark(llvm::SMLoc location) {
+  if (left_to_source_) return;
+  llvm::MCSection* section = streamer_.getCurrentSectionOnly();
+  // Each section has its own sequence of rows.
+  if (std::exchange(section_, section) != section) calls_.clear();
+  const Calls earlier = std::exchange(calls_, map_.calls_of(location));
+  unsigned depth = std::ranges::mismatch(calls_, earlier).in1 - calls_.begin();
+  for (; depth < calls_.size(); ++depth) {
+    set_row(calls_[depth], depth);
+    llvm::MCDwarfLineEntry::make(&streamer_, section);
+  }
+  set_row(location, depth);
 }
 
 void LineTable::leave_to_source() {

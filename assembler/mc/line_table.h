@@ -1,5 +1,8 @@
 // The DWARF line table of hand-written source. LLVM's own would give an included file's lines to
 // the main file, and an expansion's to the directive that made it.
+//
+// A row's discriminator is the number of macro calls that it lies in. Each call has a row that
+// covers no bytes, so the call of a row is the latest one with a discriminator that is one less.
 #pragma once
 
 #include <llvm/MC/MCStreamer.h>
@@ -21,9 +24,14 @@ class LineTable {
   void finish();
 
  private:
+  void set_row(llvm::SMLoc location, unsigned depth);
+
   llvm::MCStreamer& streamer_;
   SourceMap& map_;
   bool left_to_source_ = false;
+  /// Of the last instruction.
+  Calls calls_;
+  const llvm::MCSection* section_ = nullptr;
 };
 
 }  // namespace lacuna::mc

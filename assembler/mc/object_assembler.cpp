@@ -2,6 +2,7 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/MC/MCAsmInfoELF.h>
+#include <llvm/MC/MCAssembler.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCInstrInfo.h>
 #include <llvm/MC/MCObjectFileInfo.h>
@@ -107,6 +108,7 @@ class ObjectAssembler::Pass {
     lines_.finish();
     streamer_.finish();
     writer_.check_alignment();
+    if (job_.whole_program && !reporter_.failed()) check_entry();
   }
 
   /// For what ends the pass. Without a location, it is put at the statement being read.
@@ -120,6 +122,7 @@ class ObjectAssembler::Pass {
   Report report() const {
     Report report{reporter_.failed(),       tensors_.names,   tensors_.deferred_inputs,
                   tensors_.measured_inputs, reporter_.text(), tensors_.has_open_shape};
+    report.deferred_initialisers = tensors_.deferred_initialisers;
     for (const auto& [name, value] : job_.options.definitions) {
       if (map_.mentions(name)) report.used_definitions.push_back(name);
     }
@@ -145,6 +148,23 @@ class ObjectAssembler::Pass {
     if (entry != nullptr && entry->isDefined() && !entry->isBindingSet()) {
       entry->setBinding(llvm::ELF::STB_GLOBAL);
     }
+  }
+
+  void check_entry() {
+    const auto find = [&](std::string_view name) {
+      return llvm::cast_or_null<llvm::MCSymbolELF>(llvm_.context.lookupSymbol(name));
+    };
+    const llvm::MCSymbolELF* entry = find(entry_symbol);
+    const llvm::MCSymbolELF* main = find(main_symbol);
+    if (entry != nullptr && has_value(*entry)) return;
+    if (main != nullptr && main->getBinding() != llvm::ELF::STB_LOCAL) return;
+    const bool passes_over_main = main != nullptr && !main->isVariable() && main->isInSection() &&
+                                  streamer_.getAssembler().getSymbolOffset(*main) != 0;
+    if (entry == nullptr && !passes_over_main) return;
+    llvm_.context.reportWarning(
+        {},
+        fmt::format("there is no label `_start`, so the program starts at its first instruction{}",
+                    passes_over_main ? "; `.globl main` would start it at main" : ""));
   }
 
   void stop_parser() { parser_.getLexer().UnLex(llvm::AsmToken(llvm::AsmToken::Eof, "")); }

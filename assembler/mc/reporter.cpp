@@ -25,7 +25,7 @@ std::string unknown_directive(llvm::StringRef text) {
                       ".irp",    ".if",      ".ifdef",   ".ifndef", ".else", ".elseif", ".endif"}));
 }
 
-/// Replaces wording that is about LLVM or says too little, and sees through two common slips.
+/// Replaces wording that is about LLVM or says too little, and sees through common slips.
 std::string reworded(llvm::StringRef message, llvm::StringRef line, size_t position) {
   const llvm::StringRef text = line.substr(position);
   if (!text.empty() && !llvm::isASCII(text.front())) {
@@ -36,7 +36,12 @@ std::string reworded(llvm::StringRef message, llvm::StringRef line, size_t posit
     return message.str() + " (';' separates statements, and '#' starts a comment)";
   }
   if (message == "unknown directive") return unknown_directive(text);
-  if (message == "while in macro instantiation") return "expanded from here";
+  if (message == "no matching '.endmacro' in definition") return "this .macro has no `.endm`";
+  if (message == "no matching '.endr' in definition") return "this repetition has no `.endr`";
+  if (message == "unmatched .ifs or .elses") return "the file ends, and an .if has no `.endif`";
+  if (message == "unknown token in expression" && text.starts_with("#")) {
+    return "expected a number or a symbol; '#' starts a comment, and a number needs no prefix";
+  }
   if (message == "unknown token in expression") return "expected a number or a symbol";
   if (message == "unexpected token at start of statement") {
     return "expected a label, an instruction or a directive";
@@ -85,7 +90,32 @@ void Reporter::add_note(llvm::SMLoc location, llvm::StringRef message) {
   text_ += render("note", location, message);
 }
 
+void Reporter::tell(std::string_view severity, llvm::SMLoc location, llvm::StringRef message) {
+  Calls calls = map_.calls_of(location);
+  const bool repeats_label =
+      !calls.empty() && message.starts_with("symbol '") && message.ends_with("is already defined");
+  const std::string rendered = render(
+      severity, location,
+      message.str() + (repeats_label ? "; in a macro, number labels: `1:`, and `1b` or `1f`" : ""));
+  // One missing dimension would be an error on every line that uses it.
+  const bool holds_anywhere = message.contains("has no value");
+  if (!told_.insert(holds_anywhere ? message.split(';').first.str() : rendered).second) return;
+
+  text_ += rendered;
+  errors_told_ += severity == "error" ? 1 : 0;
+  notes_allowed_ = max_notes;
+  // The outermost call is the likeliest to be the user's own.
+  if (calls.size() > max_notes) calls.erase(calls.begin() + 1, calls.end() - (max_notes - 1));
+  for (const llvm::SMLoc call : llvm::reverse(calls)) add_note(call, "expanded from here");
+  const unsigned buffer = map_.buffer_of(location);
+  if (buffer != 0 && sources_.getParentIncludeLoc(buffer).isValid()) {
+    add_note(sources_.getParentIncludeLoc(buffer), "included from here");
+  }
+}
+
 void Reporter::add(llvm::SourceMgr::DiagKind kind, llvm::SMLoc location, llvm::StringRef message) {
+  // LLVM adds these only to some errors, and `tell` to all.
+  if (message == "while in macro instantiation") return;
   const bool is_error = kind == llvm::SourceMgr::DK_Error;
   if (!is_error && kind != llvm::SourceMgr::DK_Warning) return add_note(location, message);
   notes_allowed_ = 0;
@@ -95,17 +125,12 @@ void Reporter::add(llvm::SourceMgr::DiagKind kind, llvm::SMLoc location, llvm::S
   if (failed() && !location.isValid()) return;
   if (!is_error && told_.size() >= max_told) return;
 
-  const std::string rendered = render(is_error ? "error" : "warning", location, message);
-  if (told_.insert(rendered).second) {
-    text_ += rendered;
-    errors_told_ += is_error ? 1 : 0;
-    notes_allowed_ = max_notes;
-    const unsigned buffer = map_.buffer_of(location);
-    if (buffer != 0 && sources_.getParentIncludeLoc(buffer).isValid()) {
-      add_note(sources_.getParentIncludeLoc(buffer), "included from here");
-    }
+  // LLVM follows some errors with a vaguer one at the same place.
+  if (!location.isValid() || location != last_error_) {
+    tell(is_error ? "error" : "warning", location, message);
   }
   if (!is_error) return;
+  last_error_ = location;
   const bool too_many = ++errors_ == max_errors_with_repeats || errors_told_ == max_told;
   if (too_many) text_ += render("note", {}, "too many errors; stopping here");
   // A macro that calls itself twice would meet LLVM's limit on nesting a million times.

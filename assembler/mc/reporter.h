@@ -26,6 +26,7 @@ class Reporter {
  private:
   std::string render(std::string_view severity, llvm::SMLoc location, llvm::StringRef message);
   void add_note(llvm::SMLoc location, llvm::StringRef message);
+  void tell(std::string_view severity, llvm::SMLoc location, llvm::StringRef message);
 
   llvm::SourceMgr& sources_;
   SourceMap& map_;
@@ -34,6 +35,7 @@ class Reporter {
   std::string text_;
   /// A fault in a repeated body is told once.
   std::set<std::string> told_;
+  llvm::SMLoc last_error_;
   unsigned errors_ = 0;
   unsigned errors_told_ = 0;
   unsigned notes_allowed_ = 0;

@@ -96,6 +96,17 @@ Place SourceMap::place_of(llvm::SMLoc location) {
   return place;
 }
 
+Calls SourceMap::calls_of(llvm::SMLoc location) {
+  Calls calls;
+  for (unsigned buffer = buffer_of(location); buffer > sources_.getMainFileID();
+       buffer = buffer_of(location)) {
+    const std::optional<Body> body = body_of(buffer);
+    location = body ? body->origin : sources_.getParentIncludeLoc(buffer);
+    if (body && body->is_macro) calls.insert(calls.begin(), location);
+  }
+  return calls;
+}
+
 std::string SourceMap::line_at(llvm::SMLoc location) {
   const unsigned buffer = buffer_of(location);
   if (buffer == 0) return "";

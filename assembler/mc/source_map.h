@@ -27,7 +27,12 @@ struct Body {
   uint32_t lines = 0;
   /// Lines that precede it in the expansion.
   uint32_t added_lines = 0;
+  /// The statement that it was expanded for.
+  llvm::SMLoc origin;
+  bool is_macro = false;
 };
+
+using Calls = llvm::SmallVector<llvm::SMLoc, 4>;
 
 class SourceMap {
  public:
@@ -45,6 +50,8 @@ class SourceMap {
   void set_body(unsigned buffer, const Body& body) { entry(buffer).body = body; }
 
   Place place_of(llvm::SMLoc location);
+  /// The macro calls that a location was expanded from, the outermost first.
+  Calls calls_of(llvm::SMLoc location);
   /// The line around a location, with a macro's arguments filled in, that `place_of`'s column is
   /// in.
   std::string line_at(llvm::SMLoc location);

@@ -22,6 +22,8 @@ using llvm::MCSymbol;
 using llvm::SMLoc;
 using llvm::StringRef;
 
+constexpr uint64_t large_initialiser_bytes = 1 << 20;
+
 /// One directive, from its syntax to its bytes.
 class Declaration {
  public:
@@ -105,6 +107,14 @@ class Declaration {
     return evaluate_between(expressions_, text, "a dimension", 0, UINT32_MAX);
   }
 
+  [[noreturn]] void refuse_open(std::string_view dimension) const {
+    directive_.has_open_shape = true;
+    const bool takes_file = !has_data() && !in_scratchpad();
+    fail_at(location_of(dimension),
+            "'{0}' has no value here; give {1}-D {0}=..., or write `.default {0}, ...` above",
+            dimension, takes_file ? fmt::format("--in {}=FILE or ", name_) : "");
+  }
+
   void evaluate_shape() {
     const std::vector<std::string_view>& dimensions = syntax_.dimensions;
     if (dimensions.size() > max_rank) {
@@ -117,15 +127,16 @@ class Declaration {
                   : shape_with_rank(*data_shape_, dimensions.size());
     }
     if (data_shape_ && !given) {
-      fail_at(data_location_, "tensor '{}' has {} axes, but {} has the shape {}", name_,
-              dimensions.size(), origin_, to_string(*data_shape_));
+      fail_at(data_location_, "tensor '{}' has {} {}, but {} has the shape {}", name_,
+              dimensions.size(), dimensions.size() == 1 ? "axis" : "axes", origin_,
+              to_string(*data_shape_));
     }
     for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
       if (!is_symbol_name(dimensions[axis])) continue;
       check_is_no_register(dimensions[axis]);
       if (given) directive_.definitions.offer(dimensions[axis], {(*given)[axis], origin_});
       const MCSymbol* symbol = context_.lookupSymbol(dimensions[axis]);
-      directive_.has_open_shape |= symbol == nullptr || !has_value(*symbol);
+      if (symbol == nullptr || !has_value(*symbol)) refuse_open(dimensions[axis]);
     }
     for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
       const std::string_view text = dimensions[axis];
@@ -193,6 +204,12 @@ class Declaration {
     return is_input_ && directive_.options.defer_dense_inputs && !descriptor_.is_packed();
   }
 
+  /// A small file stays in the assembler, where a fault in it is reported at its line.
+  bool is_large_initialiser() const {
+    return !is_input_ && !file_.empty() && !descriptor_.is_packed() &&
+           descriptor_.storage_bytes() >= large_initialiser_bytes;
+  }
+
   void check_placement() const {
     if (!has_data()) return;
     if (in_scratchpad()) {
@@ -213,6 +230,8 @@ class Declaration {
   void load_data() {
     if (is_deferred()) {
       directive_.deferred_inputs.push_back(name_);
+    } else if (directive_.options.defer_large_initialisers && is_large_initialiser()) {
+      directive_.deferred_initialisers[name_] = file_;
     } else if (!file_.empty()) {
       data_ = read_tensor_file(file_);
     } else if (is_initialised_by("hex")) {

@@ -22,6 +22,7 @@ struct TensorDirective {
   std::vector<std::string> deferred_inputs;
   /// As in Assembly, once `finish` has run.
   std::vector<std::string> measured_inputs;
+  std::map<std::string, std::string> deferred_initialisers;
   bool has_open_shape = false;
 
   /// Reads up to the statement's end.

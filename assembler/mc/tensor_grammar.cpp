@@ -28,16 +28,17 @@ const auto end = x3::rule<class End>("',' or the end") = x3::eoi;
 /// Any text up to a comma or a closing bracket of its own level, without the space after it.
 const x3::rule<class Balanced> balanced("a value");
 const auto inside = *(balanced | ',' | skipper);
-const auto piece = (('(' >> inside) > close_parenthesis) | (('[' >> inside) > close_bracket) | string |
-                   character | ~x3::char_(",()[]\" \t");
+const auto piece = (('(' >> inside) > close_parenthesis) | (('[' >> inside) > close_bracket) |
+                   string | character | ~x3::char_(",()[]\" \t");
 const auto balanced_def = x3::omit[x3::no_skip[+(*skipper >> piece)]];
 BOOST_SPIRIT_DEFINE(balanced)
 
 const auto word = x3::omit[x3::lexeme[letter >> *(letter | x3::char_("0-9"))]];
 const auto name = x3::rule<class Name>("the tensor's name") = word;
 const auto type = x3::rule<class Type>("a type, such as i8 or f32") = word;
-const auto unnamed = x3::rule<class Unnamed>("a format, an initialiser or an attribute") =
-    &(x3::lit('"') | '[') >> balanced;
+const auto unnamed =
+    x3::rule<class Unnamed>("a format, an attribute, a \"file\" in double quotes or a [list]") =
+        &(x3::lit('"') | '[') >> balanced;
 
 /// Hands the text that a parser matched to `take`.
 template <typename Parser, typename Take>
@@ -78,7 +79,9 @@ void parse_whole(std::string_view text, const Grammar& grammar) {
   } catch (const x3::expectation_failure<const char*>& failure) {
     position = failure.where();
     x3::parse(position, last, *skipper);
-    fail_at(llvm::SMLoc::getFromPointer(position), "expected {}", failure.which());
+    fail_at(
+        llvm::SMLoc::getFromPointer(position), "expected {}{}", failure.which(),
+        position == last && (*last == '\n' || *last == '\r') ? "; a .tensor takes one line" : "");
   }
 }
 

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-// Takes %c %s %d %i %u %x %X %p %f and %%, with the flags 0 and -, a width, a precision and a
-// length.
+// Takes %c %s %d %i %u %x %X %p %e %f %g and %%, with flags, a width, a length, and a precision
+// of up to 100 digits.
 int printf(const char* format, ...);
 int puts(const char* text);
 int putchar(int character);

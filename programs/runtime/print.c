@@ -1,21 +1,27 @@
 // Printing, through Linux's `write` call.
 
+#include <float.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { write_system_call = 64, standard_output = 1, max_decimals = 15 };
+#include "decimal.h"
+
+enum { write_system_call = 64, standard_output = 1, max_precision = 100 };
 
 // What stands between % and the conversion's letter.
 typedef struct {
   bool on_left;
   bool with_zeros;
+  bool is_alternate;
+  // The sign of a number that is not negative.
+  const char* plus;
   int width;
   // Negative if there is none.
   int precision;
-  bool is_64_bit;
+  int bits;
 } Style;
 
 static int write_text(const char* text, size_t length) {
@@ -51,43 +57,58 @@ static char* put_digits(char* end, uint64_t value, const char* digits, int least
 
 static const char decimal[] = "0123456789";
 
+static int precision_of(Style style, int by_default) {
+  if (style.precision < 0) return by_default;
+  return style.precision < max_precision ? style.precision : max_precision;
+}
+
 static int write_integer(Style style, const char* sign, uint64_t value, const char* digits) {
-  char buffer[32];
+  char buffer[max_precision];
   char* end = buffer + sizeof buffer;
-  const int least = style.precision < 0 ? 1 : style.precision < 32 ? style.precision : 32;
-  const char* first = put_digits(end, value, digits, least);
+  const char* first = put_digits(end, value, digits, precision_of(style, 1));
+  style.with_zeros &= style.precision < 0;
   return write_field(style, sign, first, end - first);
 }
 
-static int write_real(Style style, double value) {
-  const char* sign = __builtin_signbit(value) ? "-" : "";
-  value = __builtin_fabs(value);
-  if (!__builtin_isfinite(value)) return write_field(style, sign, value > 0 ? "inf" : "nan", 3);
+// Rounds as %g does. Returns its decimals, and whether it takes an exponent.
+static int choose_form(Style style, Decimal* number, bool* has_exponent) {
+  const int significant = style.precision == 0 ? 1 : precision_of(style, 6);
+  round_decimal(number, highest_power(number) - significant + 1);
+  const int highest = highest_power(number);
+  *has_exponent = highest < -4 || highest >= significant;
+  const int unit = *has_exponent ? highest : 0;
+  int decimals = significant - 1 - (highest - unit);
+  while (!style.is_alternate && decimals > 0 && digit_at(number, unit - decimals) == 0) --decimals;
+  return decimals;
+}
 
-  char buffer[48];
+static int write_real(Style style, char letter, double value) {
+  const char* sign = __builtin_signbit(value) ? "-" : style.plus;
+  if (!__builtin_isfinite(value)) {
+    style.with_zeros = false;
+    return write_field(style, sign, __builtin_isnan(value) ? "nan" : "inf", 3);
+  }
+  Decimal number;
+  set_decimal(&number, value);
+  bool has_exponent = letter == 'e';
+  const int decimals =
+      letter == 'g' ? choose_form(style, &number, &has_exponent) : precision_of(style, 6);
+  round_decimal(&number, (has_exponent ? highest_power(&number) : 0) - decimals);
+  const int highest = highest_power(&number);
+  const int unit = has_exponent ? highest : 0;
+
+  char buffer[DBL_MAX_10_EXP + 2 + max_precision];
   char* end = buffer + sizeof buffer;
   char* first = end;
-  // The whole part must fit in 64 bits.
-  if (value >= 1e19) {
-    int exponent = 0;
-    for (; value >= 10; value /= 10) ++exponent;
-    first = put_digits(first, exponent, decimal, 2);
-    *--first = '+';
+  if (has_exponent) {
+    first = put_digits(first, highest < 0 ? -highest : highest, decimal, 2);
+    *--first = highest < 0 ? '-' : '+';
     *--first = 'e';
   }
-  const int decimals = style.precision < 0              ? 6
-                       : style.precision < max_decimals ? style.precision
-                                                        : max_decimals;
-  uint64_t scale = 1;
-  for (int place = 0; place < decimals; ++place) scale *= 10;
-  const uint64_t whole = value;
-  const double scaled = (value - whole) * scale;
-  uint64_t fraction = scaled;
-  const bool is_odd = (decimals > 0 ? fraction : whole) % 2 != 0;
-  if (scaled - fraction > 0.5 || (scaled - fraction == 0.5 && is_odd)) ++fraction;
-  first = put_digits(first, fraction % scale, decimal, decimals);
-  if (decimals > 0) *--first = '.';
-  first = put_digits(first, whole + fraction / scale, decimal, 1);
+  for (int power = unit - decimals; power <= unit || power <= highest; ++power) {
+    if (power == unit && (decimals > 0 || style.is_alternate)) *--first = '.';
+    *--first = decimal[digit_at(&number, power)];
+  }
   return write_field(style, sign, first, end - first);
 }
 
@@ -101,40 +122,68 @@ static int read_number(const char** format, va_list* arguments) {
   return number;
 }
 
+static bool skip(const char** format, char letter) {
+  const bool is_there = **format == letter;
+  *format += is_there;
+  return is_there;
+}
+
 static Style read_style(const char** format, va_list* arguments) {
-  Style style = {.precision = -1};
-  for (; **format == '-' || **format == '0'; ++*format) {
-    *(**format == '-' ? &style.on_left : &style.with_zeros) = true;
+  Style style = {.plus = "", .precision = -1, .bits = 32};
+  for (;;) {
+    if (skip(format, '-')) {
+      style.on_left = true;
+    } else if (skip(format, '0')) {
+      style.with_zeros = true;
+    } else if (skip(format, '#')) {
+      style.is_alternate = true;
+    } else if (skip(format, '+')) {
+      style.plus = "+";
+    } else if (skip(format, ' ')) {
+      if (*style.plus == '\0') style.plus = " ";
+    } else {
+      break;
+    }
   }
   style.width = read_number(format, arguments);
-  if (**format == '.') {
-    ++*format;
-    style.precision = read_number(format, arguments);
+  if (style.width < 0) {
+    style.on_left = true;
+    style.width = -style.width;
   }
-  style.is_64_bit = (*format)[0] == 'l' && (*format)[1] == 'l';
-  while (**format == 'l' || **format == 'h' || **format == 'z') ++*format;
+  if (skip(format, '.')) style.precision = read_number(format, arguments);
+  if (skip(format, 'h')) style.bits = skip(format, 'h') ? 8 : 16;
+  if (skip(format, 'j') || (skip(format, 'l') && skip(format, 'l'))) style.bits = 64;
+  if (!skip(format, 'z')) skip(format, 't');
   return style;
+}
+
+// With its highest bit at the top, so that a shift back extends it either way.
+static uint64_t read_integer(Style style, va_list* arguments) {
+  if (style.bits == 64) return va_arg(*arguments, uint64_t);
+  return (uint64_t)va_arg(*arguments, unsigned) << (64 - style.bits);
 }
 
 static int write_conversion(Style style, char letter, va_list* arguments) {
   switch (letter) {
     case 'd':
     case 'i': {
-      const int64_t value = style.is_64_bit ? va_arg(*arguments, int64_t) : va_arg(*arguments, int);
-      return write_integer(style, value < 0 ? "-" : "",
+      const int64_t value = (int64_t)read_integer(style, arguments) >> (64 - style.bits);
+      return write_integer(style, value < 0 ? "-" : style.plus,
                            value < 0 ? -(uint64_t)value : (uint64_t)value, decimal);
     }
     case 'u':
     case 'x':
     case 'X':
-    case 'p':
-      return write_integer(
-          style, letter == 'p' ? "0x" : "",
-          style.is_64_bit ? va_arg(*arguments, uint64_t) : va_arg(*arguments, unsigned),
-          letter == 'u'   ? decimal
-          : letter == 'X' ? "0123456789ABCDEF"
-                          : "0123456789abcdef");
-    case 'f': return write_real(style, va_arg(*arguments, double));
+    case 'p': {
+      const uint64_t value = read_integer(style, arguments) >> (64 - style.bits);
+      if (letter == 'u') return write_integer(style, "", value, decimal);
+      const bool has_prefix = letter == 'p' || (style.is_alternate && value != 0);
+      return letter == 'X' ? write_integer(style, has_prefix ? "0X" : "", value, "0123456789ABCDEF")
+                           : write_integer(style, has_prefix ? "0x" : "", value, "0123456789abcdef");
+    }
+    case 'e':
+    case 'f':
+    case 'g': return write_real(style, letter, va_arg(*arguments, double));
     case 's': {
       const char* text = va_arg(*arguments, const char*);
       size_t length = 0;
@@ -144,7 +193,7 @@ static int write_conversion(Style style, char letter, va_list* arguments) {
     case 'c': return write_field(style, "", &(char){(char)va_arg(*arguments, int)}, 1);
     case '%': return write_text("%", 1);
     // Going on would misread every later argument.
-    default: __builtin_trap();
+    default: __builtin_trap();  // printf has no such conversion: see <stdio.h>
   }
 }
 

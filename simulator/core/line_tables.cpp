@@ -7,6 +7,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 namespace lacuna {
@@ -24,12 +25,19 @@ struct LineTables::Contents {
     uint32_t line;
     uint32_t column;
     const File* file;
+    /// The macro call that it was expanded from, if any.
+    const Row* call = nullptr;
+
+    SourceLocation location() const {
+      return file == nullptr ? SourceLocation() : SourceLocation{file->name, line, column};
+    }
   };
 
   std::unique_ptr<llvm::object::ObjectFile> object;
   std::unique_ptr<llvm::DWARFContext> dwarf;
   std::map<std::string, File> files;
   std::vector<Row> rows;
+  std::deque<Row> calls;
 
   const File* add_file(const llvm::DWARFDebugLine::LineTable& table, uint64_t index,
                        llvm::StringRef working_folder) {
@@ -43,14 +51,30 @@ struct LineTables::Contents {
     return &files.try_emplace(file.name, file).first->second;
   }
 
-  void add_rows(const llvm::DWARFDebugLine::LineTable& table, llvm::StringRef working_folder) {
+  /// In assembly, discriminators tell of macro calls: see assembler/mc/line_table.h.
+  void add_rows(const llvm::DWARFDebugLine::LineTable& table, llvm::DWARFUnit& unit) {
+    const bool is_assembly =
+        llvm::dwarf::toUnsigned(unit.getUnitDIE().find(llvm::dwarf::DW_AT_language)) ==
+        llvm::dwarf::DW_LANG_Mips_Assembler;
+    std::vector<const Row*> open_calls;
     std::map<uint64_t, const File*> numbered;
     for (const llvm::DWARFDebugLine::Row& row : table.Rows) {
       const auto [entry, is_new] = numbered.try_emplace(row.File);
-      if (is_new) entry->second = add_file(table, row.File, working_folder);
+      if (is_new) entry->second = add_file(table, row.File, unit.getCompilationDir());
+      const size_t depth = is_assembly ? row.Discriminator : 0;
+      if (depth < open_calls.size()) open_calls.resize(depth);
+      if (depth > open_calls.size() && !rows.empty()) {
+        open_calls.push_back(&calls.emplace_back(rows.back()));
+      }
       rows.push_back({static_cast<uint32_t>(row.Address.Address), row.Line, row.Column,
-                      row.EndSequence || row.Line == 0 ? nullptr : entry->second});
+                      row.EndSequence || row.Line == 0 ? nullptr : entry->second,
+                      open_calls.empty() ? nullptr : open_calls.back()});
     }
+  }
+
+  Row row_at(uint32_t address) const {
+    const auto after = std::ranges::upper_bound(rows, address, {}, &Row::address);
+    return after == rows.begin() ? Row() : after[-1];
   }
 
   explicit Contents(ByteSpan elf) {
@@ -63,11 +87,11 @@ struct LineTables::Contents {
     for (const auto& unit : dwarf->compile_units()) {
       const auto table =
           llvm::expectedToOptional(dwarf->getLineTableForUnit(unit.get(), llvm::consumeError));
-      if (table && *table != nullptr) add_rows(**table, unit->getCompilationDir());
+      if (table && *table != nullptr) add_rows(**table, *unit);
     }
     // Where one stretch ends and another begins, the beginning must come last.
-    std::ranges::stable_sort(rows, {},
-                             [](const Row& row) { return std::pair(row.address, row.file != nullptr); });
+    std::ranges::stable_sort(
+        rows, {}, [](const Row& row) { return std::pair(row.address, row.file != nullptr); });
   }
 };
 
@@ -80,10 +104,15 @@ const LineTables::Contents& LineTables::contents() {
 }
 
 SourceLocation LineTables::location_of(uint32_t address) {
-  const auto& rows = contents().rows;
-  const auto after = std::ranges::upper_bound(rows, address, {}, &Contents::Row::address);
-  if (after == rows.begin() || after[-1].file == nullptr) return {};
-  return {after[-1].file->name, after[-1].line, after[-1].column};
+  return contents().row_at(address).location();
+}
+
+std::vector<SourceLocation> LineTables::macro_calls_of(uint32_t address) {
+  std::vector<SourceLocation> locations;
+  for (const auto* call = contents().row_at(address).call; call != nullptr; call = call->call) {
+    if (call->file != nullptr) locations.push_back(call->location());
+  }
+  return locations;
 }
 
 std::optional<std::string> LineTables::source_text(const std::string& file) {
@@ -94,8 +123,9 @@ std::optional<std::string> LineTables::source_text(const std::string& file) {
   // An ELF file may name any file on the host, and a report is something that people pass on. So
   // only what is plainly source text is read.
   const llvm::StringRef path = found->second.path;
-  const bool is_source = std::ranges::any_of(std::array{".s", ".asm", ".inc", ".c", ".h"},
-                                             [&](auto end) { return path.ends_with_insensitive(end); });
+  const bool is_source =
+      std::ranges::any_of(std::array{".s", ".asm", ".inc", ".c", ".h"},
+                          [&](auto end) { return path.ends_with_insensitive(end); });
   if (!is_source || !llvm::sys::fs::is_regular_file(path)) return std::nullopt;
   const auto text = llvm::MemoryBuffer::getFile(path);
   return text ? std::optional((*text)->getBuffer().str()) : std::nullopt;

@@ -14,6 +14,7 @@ class LineTables {
   ~LineTables();
 
   SourceLocation location_of(uint32_t address);
+  std::vector<SourceLocation> macro_calls_of(uint32_t address);
   std::optional<std::string> source_text(const std::string& file);
 
  private:

@@ -58,6 +58,10 @@ std::string Program::name_of_address(uint32_t address) const {
 
 SourceLocation Program::location_of(uint32_t address) const { return lines_->location_of(address); }
 
+std::vector<SourceLocation> Program::macro_calls_of(uint32_t address) const {
+  return lines_->macro_calls_of(address);
+}
+
 std::optional<std::string> Program::source_text(const std::string& file) const {
   return lines_->source_text(file);
 }
@@ -69,7 +73,8 @@ std::string Program::disassemble(uint32_t address) const {
   return to_string(*instruction, [&](int32_t offset) {
     const uint32_t target = address + offset;
     if (code_range_.contains(target)) return name_of_address(target);
-    const auto tensor = std::ranges::lower_bound(tensors_, target, {}, &DeclaredTensor::descriptor_address);
+    const auto tensor =
+        std::ranges::lower_bound(tensors_, target, {}, &DeclaredTensor::descriptor_address);
     return tensor != tensors_.end() && tensor->descriptor_address == target
                ? tensor->name
                : fmt::format("{:#010x}", target);

@@ -79,7 +79,10 @@ class Program {
   /// The line that an instruction was written on; inside a macro, the line of the macro's body.
   /// The first call reads the line tables.
   SourceLocation location_of(uint32_t address) const;
-  /// The text of a file that `location_of` named: the copy in the ELF file, or else the one on disk.
+  /// The macro calls that it was expanded from, the innermost first.
+  std::vector<SourceLocation> macro_calls_of(uint32_t address) const;
+  /// The text of a file that `location_of` named: the copy in the ELF file, or else the one on
+  /// disk.
   std::optional<std::string> source_text(const std::string& file) const;
 
   /// An instruction as assembly, with symbols and tensors by name.

@@ -9,6 +9,10 @@
 namespace lacuna {
 namespace {
 
+std::string place_of(const SourceLocation& location) {
+  return fmt::format("{}:{}:{}", location.file, location.line, std::max(location.column, 1U));
+}
+
 /// The line, and a caret under its column.
 std::string excerpt(const Program& program, const SourceLocation& location) {
   const std::optional<std::string> text = program.source_text(location.file);
@@ -19,8 +23,9 @@ std::string excerpt(const Program& program, const SourceLocation& location) {
   }
   const llvm::StringRef line = rest.split('\n').first.rtrim();
   if (line.empty()) return "";
-  std::string margin = (location.column == 0 ? line.take_while(llvm::isSpace)
-                                             : line.take_front(location.column - 1)).str();
+  std::string margin =
+      (location.column == 0 ? line.take_while(llvm::isSpace) : line.take_front(location.column - 1))
+          .str();
   std::ranges::replace_if(margin, [](char character) { return character != '\t'; }, ' ');
   return fmt::format("{}\n{}^\n", line.str(), margin);
 }
@@ -73,7 +78,8 @@ std::string describe(const Core& core, const Descriptor& descriptor) {
   const DeclaredTensor* tensor = core.program.tensor_named_at(descriptor.name_address);
   std::string text;
   if (tensor != nullptr) {
-    text = fmt::format("{}{}, ", descriptor == tensor->descriptor ? "" : "a view of ", tensor->name);
+    text =
+        fmt::format("{}{}, ", descriptor == tensor->descriptor ? "" : "a view of ", tensor->name);
   }
   text += to_string(descriptor.type, descriptor.shape);
   if (descriptor.is_packed()) {
@@ -83,8 +89,9 @@ std::string describe(const Core& core, const Descriptor& descriptor) {
     text += fmt::format(", strides [{}]", fmt::join(strides, ", "));
   }
   if (descriptor.zero != 0) text += fmt::format(", zero {}", descriptor.zero);
-  return fmt::format("{}, at {:#010x}{}", text, descriptor.address,
-                     core.program.scratchpad().contains(descriptor.address) ? " in the scratchpad" : "");
+  return fmt::format(
+      "{}, at {:#010x}{}", text, descriptor.address,
+      core.program.scratchpad().contains(descriptor.address) ? " in the scratchpad" : "");
 }
 
 std::string report_at_instruction(const Core& core, std::string_view severity,
@@ -95,11 +102,13 @@ std::string report_at_instruction(const Core& core, std::string_view severity,
   const uint32_t pc = program.address_of(position);
   const SourceLocation location = program.location_of(pc);
 
-  std::string place = fmt::format("{:#010x}", pc);
-  if (!location.file.empty()) {
-    place = fmt::format("{}:{}:{}", location.file, location.line, std::max(location.column, 1U));
+  const std::string place =
+      location.file.empty() ? fmt::format("{:#010x}", pc) : place_of(location);
+  std::string text =
+      fmt::format("{}: {}: {}\n{}", place, severity, message, excerpt(program, location));
+  for (const SourceLocation& call : program.macro_calls_of(pc)) {
+    text += fmt::format("{}: note: expanded from here\n{}", place_of(call), excerpt(program, call));
   }
-  std::string text = fmt::format("{}: {}: {}\n{}", place, severity, message, excerpt(program, location));
   text += fmt::format("note: `{}` at {}, after {} instructions\n", program.disassemble(pc),
                       program.name_of_address(pc), core.registers.retired);
   if (const auto& instruction = program.code()[position]) text += operand_notes(core, *instruction);

@@ -129,6 +129,33 @@ def test_what_clang_writes_assembles_as_clang_assembles_it(lacuna, natively, fla
     assert (on_qemu.returncode, on_qemu.stdout) == natively
 
 
+def test_printf_agrees_with_the_c_library(lacuna, rng):
+    reals = [0.0, -0.0, 0.15, 0.5, 2.5, 9.9999996, 1e-5, 99999.95, 1e6, 1e22, 5e-324, 1.797e308]
+    reals += [*(rng.normal(size=20) * 10.0 ** rng.integers(-12, 12, 20)), 4.450147717014402e-308]
+    real_forms = "%f %.1f %.0f %#.0f %e %+.0e %g %.0g %#.3g %.17g %012.3f %-9.2g| %.100f % .100e"
+    integer_forms = "%+d % d %#x %#X %hhd %hhx %hd %hu %06.3d %.0d %#06x %ld"
+    lacuna.write(
+        "print.c",
+        f"""#include <stdio.h>
+        const double reals[] = {{{", ".join(float(value).hex() for value in reals)}, -1.0 / 0}};
+        const int integers[] = {{0, 5, -1, 200, 70000, -2147483647 - 1}};
+        int main(void) {{
+          for (const double* v = reals; v != (&reals)[1]; ++v)
+            printf("{real_forms}\\n"{", *v" * real_forms.count("%")});
+          for (const int* v = integers; v != (&integers)[1]; ++v)
+            printf("{integer_forms} %*d|\\n"{", *v" * 11}, (long)*v, -4, *v);
+        }}""",
+    )
+    tool("clang-19", "-w", "print.c", "-o", "print", cwd=lacuna.folder)
+    assert lacuna("run", "print.c").stdout == tool(lacuna.folder / "print")
+
+
+def test_a_failed_assertion_traps_at_its_line(lacuna):
+    text = "#include <assert.h>\nint v;\nint main(void) {\n  assert(v == 0);\n  assert(v == 1);\n}"
+    assert "a.c:5:3: trap" in lacuna.trap(lacuna.write("a.c", text))
+    lacuna("run", "a.c", "-D", "NDEBUG")
+
+
 ARITHMETIC = """
 #include <lacuna.h>
 LACUNA_TENSOR(in, u8[BYTES]);
@@ -219,6 +246,10 @@ def test_64_bit_division(lacuna, rng):
             "a.c:2:50: error: undefined",
         ),
         ("long double v; int main(void) { v *= v; }", "runtime has only 64-bit integers, float"),
+        (
+            "volatile int v; __attribute__((constructor)) void f(void) { v = 1; } int main(void) {}",
+            "constructors and destructors do not run",
+        ),
         ("int helper;", "a.c: error: the program has neither `main` nor `_start`"),
     ],
 )

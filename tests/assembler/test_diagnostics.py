@@ -105,6 +105,9 @@ def test_every_error_is_reported(lacuna):
             "tslice m0, m1, a0, a1, 0, ^1": "expected no more operands",
             "mv a0, ^5": "write `mv register, register`",
             "lw a0, ^8": "an address such as 8(a0)",
+            "lw a0, [^a1]": "is written 0(a1)",
+            "li a0, ^#4": "a number needs no prefix",
+            ".equ HALF, ^0.5": "expected an integer",
             "lw a0, 8(^x32)": "expected a scalar register",
             "add a0 ^a1": "expected ','",
             "addi a0, a0, ^": "expected a number or a symbol",
@@ -118,6 +121,7 @@ def test_every_error_is_reported(lacuna):
             "j ^3f": "no such numbered label",
             ".tensor weights, i8[2]": None,
             "tload m0, ^weight": "no tensor is named 'weight'; did you mean 'weights'?",
+            "tload m0, ^weights + 1": "tslice",
             "li a0, sizeof(^bias)": "no tensor is named 'bias'",
             "^here: nop": "already defined",
             ".word ^missing": "undefined symbol 'missing'",
@@ -147,10 +151,11 @@ def test_faults_in_tensor_directives(lacuna):
             ".tensor a ^i8[2]": "expected ','",
             ".tensor b, i8^": "expected '['",
             ".tensor c, ^i9[2]": "i8",
-            ".tensor d, i8[2^": "expected ',' or ']'",
+            ".tensor d, i8[2^": "expected ',' or ']'; a .tensor takes one line",
             ".tensor ^A0, i8[2]": "name of a register",
             ".tensor e, i8[^m1]": "name of a register",
-            ".tensor f, i8[2, ^N]": "-D N=",
+            ".tensor f, i8[2, ^N]": "give --in f=FILE or -D N=",
+            ".tensor f2, i8[2 * N]": None,
             ".tensor g, i8[^-1]": "from 0 to 4294967295",
             ".tensor h, i8[1, 1, 1, 1, ^1]": "at most 4 axes",
             ".tensor i, i8[2 ^3]": "expected an operator",
@@ -200,6 +205,28 @@ def test_errors_in_expansions_point_at_the_body(lacuna):
     assert sum("error" in line for line in lines) == 1
 
 
+def test_late_errors_in_a_macro_name_its_call(lacuna):
+    lacuna.write("a.s", ".macro spin\nagain: j far\n.endm\nspin\nspin\n")
+    stderr = lacuna("as", "a.s", "-o", "a.elf", status=BAD_INPUT).stderr
+    assert re.findall(r"^a.s:(\d):\d+: (\w+)", stderr, re.MULTILINE) == [
+        *[("2", "error"), ("5", "note")],
+        *[("2", "error"), ("4", "note")],
+    ]
+    assert "in a macro, number labels" in stderr
+
+
+def test_deep_calls_still_name_the_outermost(lacuna):
+    macros = "".join(f".macro m{n}_; m{n + 1}_; .endm\n" for n in range(8))
+    stderr = lacuna.run(macros + "m0_\n", status=BAD_INPUT).stderr
+    assert re.findall(r"^program.s:(\d)", stderr, re.MULTILINE) == ["8", "7", "6", "5", "9"]
+
+
+def test_blocks_without_an_end(lacuna):
+    for start, end in [(".macro m", ".endm"), (".irp r, 1", ".endr"), (".if 1", ".endif")]:
+        (message,) = errors_of(lacuna, f"{start}\nnop\n").values()
+        assert f"has no `{end}`" in message
+
+
 def test_undefined_symbols_among_several_files(lacuna):
     lacuna.write("b.s", ".tensor hidden, i8[2]\n.globl helper\nhelper: ret\n_start: nop")
     errors = errors_of(lacuna, "nop\n  call helpr\n  tload m0, hidden\n", "b.s")
@@ -234,6 +261,22 @@ def test_warnings_do_not_stop_it(lacuna):
     assert "a.s:1:1: warning: this replaces the value of -D N" in stderr
     assert "warning: -D dat=1: the source has no such name" in stderr and "-D N=2" not in stderr
     assert "a.s:3:1: warning: instructions in section .data cannot run" in stderr
+
+
+def test_a_warning_is_not_lost_to_the_error_that_it_explains(lacuna):
+    stderr = lacuna.run(".data\n_start: halt", status=BAD_INPUT).stderr
+    assert "put .text before them" in stderr and "the program has no instructions" in stderr
+
+
+def test_an_entry_that_was_meant_to_be_elsewhere(lacuna):
+    for text, warns in [
+        ("helper: halt\nmain: halt", True),
+        (".globl _start\nstart: halt", True),
+        ("main: halt", False),
+        (".globl main\nhelper: ret\nmain: halt", False),
+        ("_start: nop\nmain: halt", False),
+    ]:
+        assert ("starts at its first instruction" in lacuna.run(text).stderr) == warns, text
 
 
 def test_missing_tools_are_named(lacuna):

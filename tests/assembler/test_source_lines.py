@@ -51,7 +51,8 @@ def rows_of(elf):
     """The file and line of each instruction, and its immediate."""
     code = loaded_bytes(elf, ".text")
     offsets = range(0, len(code), 4)
-    places = tool("llvm-addr2line-19", "-se", elf, *(hex(0x10000 + at) for at in offsets)).split()
+    text = tool("llvm-addr2line-19", "-se", elf, *(hex(0x10000 + at) for at in offsets))
+    places = [line.split()[0] for line in text.splitlines()]
     return places, [int.from_bytes(code[at : at + 4], "little") >> 20 for at in offsets]
 
 
@@ -75,6 +76,56 @@ def test_gdb_reads_the_table(lacuna):
     text = tool("gdb-multiarch", "-nx", "-batch", *flags, "main.elf", cwd=lacuna.folder)
     assert re.findall(r"starts at address (\w+)", text) == ["0x10008", "0x10024"]
     assert "li a0, 19" in text
+
+
+def test_gdb_finds_the_line_of_a_macro_call(lacuna):
+    lacuna.write("a.s", ".macro two\nnop\nnop\n.endm\n_start: nop\ntwo\ntwo\nhalt\n")
+    lacuna("as", "a.s", "-o", "a.elf")
+    flags = ["-ex", "break a.s:6", "-ex", "break a.s:7"]
+    text = tool("gdb-multiarch", "-nx", "-batch", *flags, "a.elf", cwd=lacuna.folder)
+    assert re.findall(r"Breakpoint \d at (\w+)", text) == ["0x10004", "0x1000c"]
+
+
+FAULTY_CALLS = """.include "loads.inc"
+    both sp, sp  # a comment
+    both {0}, {1}
+here: load {2}; load {3}
+    lw a0, ({4})
+    halt
+"""
+
+LOADS = r""".macro load base
+    lw a0, (\base)
+.endm
+.macro both first, second
+  .rept 2
+    load \first
+  .endr
+    j 1f
+  .section .text.cold, "ax"
+1:  load \second
+    j 2f
+  .text
+2:
+.endm
+"""
+
+
+@pytest.mark.parametrize(
+    "faulty, places",
+    [
+        (0, ["loads.inc:2:5", "loads.inc:6:5", "program.s:3:5"]),
+        (1, ["loads.inc:2:5", "loads.inc:10:5", "program.s:3:5"]),
+        (2, ["loads.inc:2:5", "program.s:4:7"]),
+        (3, ["loads.inc:2:5", "program.s:4:16"]),
+        (4, ["program.s:5:5"]),
+    ],
+)
+def test_a_trap_in_a_macro_names_its_calls(lacuna, faulty, places):
+    lacuna.write("loads.inc", LOADS)
+    bases = ["x0" if index == faulty else "sp" for index in range(5)]
+    report = lacuna.trap(FAULTY_CALLS.format(*bases))
+    assert re.findall(r"^(\S+): (?:trap|note: expanded from here)", report, re.MULTILINE) == places
 
 
 def test_the_source_travels_in_the_elf_file(lacuna):

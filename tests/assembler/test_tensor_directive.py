@@ -196,3 +196,20 @@ def test_a_scalar_program_runs_on_qemu(lacuna, entry):
         """,
     )
     assert subprocess.check_output(["qemu-riscv32", elf]) == b"hi\n"
+
+
+def test_run_loads_a_large_initialiser_itself(lacuna, rng):
+    weights = rng.integers(-128, 128, (1024, 1025))
+    file = lacuna.write("my source/w = 1.npy", "")
+    np.save(file, np.asfortranarray(weights))
+    source = lacuna.write(
+        "my source/a.s",
+        '.tensor w, i8[N, K], zero=3, "w = 1.npy"\n.tensor head, i8[2], at=w\nhalt',
+    )
+    run = lacuna.run(source, inputs={"head": np.int8([7, 8])}, outputs="w")
+    assert np.array_equal(run["w"].ravel(), [7, 8, *weights.ravel()[2:]])
+
+    weights[5, 6] = 128
+    np.save(file, weights)
+    stderr = lacuna.run(source, status=BAD_INPUT).stderr
+    assert "w = 1.npy: cannot initialise tensor 'w'" in stderr and "128 at [5, 6]" in stderr

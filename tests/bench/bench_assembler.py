@@ -77,6 +77,17 @@ def from_file(bench):
     )
 
 
+def run_from_file(bench):
+    weights = np.random.default_rng(1).random((4096, 4096), np.float32)
+    np.save(bench.folder / "w.npy", weights)
+    source = bench.write("tensor.s", '.tensor w, f32[N, K], "w.npy"\nhalt\n')
+    assert np.array_equal(bench.run(source, outputs="w")["w"], weights)
+    return race(
+        lambda: cost_of(bench, LACUNA, "run", source)[0],
+        lambda: seconds(lambda: np.load(bench.folder / "w.npy")),
+    )
+
+
 def from_list(bench):
     values = np.random.default_rng(1).integers(-128, 128, (1000, 1000), np.int8)
     lines = [", ".join(map(str, row)) for row in values.tolist()]
@@ -102,6 +113,9 @@ def rows(bench):
     yield Row("assemble and run ten lines", "llvm-mc", 1 / 3, lambda: ten_lines(bench))
     yield Row(
         "assemble a 64 MiB .npy initialiser", "NumPy load, save", None, lambda: from_file(bench)
+    )
+    yield Row(
+        "run with a 64 MiB .npy initialiser", "NumPy load", None, lambda: run_from_file(bench)
     )
     yield Row("assemble a 64 MiB random initialiser", "NumPy random, save", None, random)
     yield Row("assemble a list of 1,000,000", "NumPy loadtxt, save", None, lambda: from_list(bench))

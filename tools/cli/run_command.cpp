@@ -168,6 +168,7 @@ int run_command(const RunOptions& options) {
   if (!options.host_target.empty()) use_host_target(options.host_target);
   check_output_names(options);
   WorkloadOptions build = workload_options(options);
+  build.assembly.defer_large_initialisers = true;
   const Tensors piped = take_piped_inputs(build.assembly);
   return Run(options, build, piped).execute();
 }

@@ -37,6 +37,18 @@ std::string fingerprint(const HostTensor& tensor) {
   return static_cast<char>(array.type) + std::string(FileContents{array.elements}.text());
 }
 
+void load_files(Machine& machine, const std::map<std::string, std::string>& files) {
+  for (const auto& [name, file] : files) {
+    const DeclaredTensor& declared = machine.program().tensor(name);
+    const HostTensor value = read_tensor_file(file);
+    try {
+      write_tensor(machine, declared, value);
+    } catch (const Error& error) {
+      fail("{}: {}", file, error.what());
+    }
+  }
+}
+
 }  // namespace
 
 Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions& options,
@@ -70,7 +82,14 @@ void Workload::assemble(const std::vector<std::string>& files, AssemblyOptions o
   for (const std::string& name : assembly.deferred_inputs) {
     if (!given.contains(name)) inputs_[name] = options.inputs.at(name);
   }
-  program_ = std::make_shared<Program>(std::move(assembly.elf));
+  initialisers_ = std::move(assembly.deferred_initialisers);
+  try {
+    program_ = std::make_shared<Program>(std::move(assembly.elf));
+  } catch (const Error& error) {
+    if (warnings_.empty()) throw;
+    // A warning, such as of instructions in .data, may well be the cause.
+    throw Diagnostics(fmt::format("{}lacuna: error: {}\n", warnings_, error.what()));
+  }
 }
 
 OnnxOptions onnx_options(const WorkloadOptions& options, const Tensors& given) {
@@ -151,6 +170,8 @@ const DeclaredTensor& Workload::tensor(const std::string& name) const {
 }
 
 void Workload::load_inputs(Machine& machine, const Tensors& given) const {
+  // An input may lie over one of these with at=.
+  load_files(machine, initialisers_);
   for (const CompiledModel::Weights& weights : weights_) {
     std::copy_n(weights.elements.data(), weights.elements.size(),
                 machine.writable_storage(program_->tensor(weights.tensor)).data());
@@ -158,15 +179,7 @@ void Workload::load_inputs(Machine& machine, const Tensors& given) const {
   for (const auto& [name, value] : given) {
     if (!compiled_in_.contains(name)) write_tensor(machine, tensor(name), value);
   }
-  for (const auto& [name, file] : inputs_) {
-    const DeclaredTensor& declared = program_->tensor(name);
-    const HostTensor value = read_tensor_file(file);
-    try {
-      write_tensor(machine, declared, value);
-    } catch (const Error& error) {
-      fail("{}: {}", file, error.what());
-    }
-  }
+  load_files(machine, inputs_);
 }
 
 bool Workload::has_true_sizes(const Machine& machine) const {

@@ -61,6 +61,7 @@ class Workload {
   /// The program's names for a model's inputs and outputs.
   std::map<std::string, std::string> tensor_names_;
   /// The file for each tensor that has yet to be loaded.
+  std::map<std::string, std::string> initialisers_;
   std::map<std::string, std::string> inputs_;
   std::vector<std::string> measured_inputs_;
   /// Of the given inputs; nothing for a linked program, whose shapes are its own.
