@@ -28,6 +28,7 @@ struct State {
   const uint8_t* pages;
   uintptr_t memory;
   int64_t fuel;
+  Slot* loop;
 
   Word read(uint8_t number) const { return frame->registers.x[number]; }
   void write(Word value) { frame->registers.x[slot->rd] = last = value; }
@@ -40,11 +41,21 @@ struct State {
   }
 };
 
+/// Hides a value's origin, so that the compiler cannot put an equal one in its place.
+[[gnu::always_inline]] inline Slot* opaque(Slot* slot) {
+  asm volatile("" : "+r"(slot));
+  return slot;
+}
+
 enum class Flow : uint8_t { next, jumped, stop };
 
 [[gnu::always_inline]] inline Flow jump(State& state, Slot* target, int64_t fuel) {
   ++state.slot->taken;
-  state.slot = target;
+  // A loop's next round need not wait for the load of `target`, only for a branch that is
+  // predicted.
+  if (target != opaque(state.loop)) [[unlikely]]
+    state.loop = opaque(target);
+  state.slot = state.loop;
   state.fuel += fuel;
   if (state.fuel < 0) [[unlikely]]
     return Flow::stop;
@@ -86,7 +97,8 @@ struct Step {
     constexpr auto semantics = Scalar::semantics;
     using Element = std::remove_const_t<decltype(semantics)>;
     const Slot& slot = *state.slot;
-    const Word first = forward == Forward::first ? state.last : state.read(slot.rs1);
+    const uint8_t rs1 = forward == Forward::in_place ? slot.rd : slot.rs1;
+    const Word first = forward == Forward::first ? state.last : state.read(rs1);
     const Word second = forward == Forward::second ? state.last : state.read(slot.rs2);
     const uint64_t address = first + slot.immediate;
 
@@ -130,47 +142,54 @@ template <typename First, typename... Rest>
   return flow;
 }
 
-[[gnu::noinline]] void stop(Slot* slot, Frame* frame, uint32_t /*last*/, const uint8_t* /*pages*/,
-                            uintptr_t /*memory*/, int64_t fuel) {
+[[gnu::noinline, clang::preserve_none]] void stop(Slot* slot, Frame* frame, uint32_t /*last*/,
+                                                  const uint8_t* /*pages*/, uintptr_t /*memory*/,
+                                                  int64_t fuel, Slot* /*loop*/) {
   frame->slot = slot;
   frame->fuel = fuel;
 }
 
 /// Where a handler goes when it cannot go on. Under the checker that is usually a load or a store
 /// which merely shares its page with a tensor's padding.
-[[gnu::noinline]] void stop_unless_exempt(Slot* slot, Frame* frame, uint32_t last,
-                                          const uint8_t* pages, uintptr_t memory, int64_t fuel) {
+[[gnu::noinline, clang::preserve_none]] void stop_unless_exempt(Slot* slot, Frame* frame,
+                                                                uint32_t last, const uint8_t* pages,
+                                                                uintptr_t memory, int64_t fuel,
+                                                                Slot* loop) {
   const ScalarTraits& traits = traits_of(slot->opcode);
   const uint32_t address = frame->registers.x[slot->rs1] + slot->immediate;
   const uint8_t page_bit = traits.form == Form::load ? Memory::quick_load : Memory::quick_store;
   const bool goes_on = fuel >= 0 && traits.access_bytes != 0 &&
                        frame->memory->is_exempt(pages, address, traits.access_bytes, page_bit);
   [[clang::musttail]] return (goes_on ? traits.unchecked : stop)(slot, frame, last, pages, memory,
-                                                                 fuel);
+                                                                 fuel, loop);
 }
 
 // Instrumenting thousands of handlers takes minutes; `step` runs the same code under sanitizers.
 template <typename... Steps>
-[[gnu::aligned(64), clang::no_sanitize("address", "undefined")]] void handle(
-    Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory, int64_t fuel) {
-  State s{slot, frame, last, pages, memory, fuel};
+[[gnu::aligned(64), clang::preserve_none, clang::no_sanitize("address", "undefined")]] void handle(
+    Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory, int64_t fuel,
+    Slot* loop) {
+  State s{slot, frame, last, pages, memory, fuel, loop};
   if (execute_all<Steps...>(s) == Flow::stop) [[unlikely]] {
-    [[clang::musttail]] return stop_unless_exempt(s.slot, frame, s.last, pages, memory, s.fuel);
+    [[clang::musttail]] return stop_unless_exempt(s.slot, frame, s.last, pages, memory, s.fuel,
+                                                  s.loop);
   }
-  [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel);
+  [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel, s.loop);
 }
 
 template <typename Scalar>
-void step(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory,
-          int64_t fuel) {
-  State s{slot, frame, last, pages, memory, fuel};
+[[clang::preserve_none]] void step(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
+                                   uintptr_t memory, int64_t fuel, Slot* loop) {
+  State s{slot, frame, last, pages, memory, fuel, loop};
   execute_all<Step<Scalar, Forward::none, /*checks_memory=*/false>>(s);
-  stop(s.slot, frame, s.last, pages, memory, s.fuel);
+  stop(s.slot, frame, s.last, pages, memory, s.fuel, s.loop);
 }
 
 template <typename Scalar>
 constexpr bool can_forward(Forward forward) {
   constexpr Form form = Scalar::form;
+  if (forward == Forward::in_place)
+    return Scalar::opcode == Opcode::ADDI || Scalar::opcode == Opcode::ADD;
   if (forward == Forward::first) return form != Form::constant && form != Form::jump;
   const bool has_two =
       form == Form::register_register || form == Form::store || form == Form::branch;
@@ -184,7 +203,7 @@ using StepIfPossible =
 template <typename Scalar>
 using StepsOf =
     mp_append<StepIfPossible<Scalar, Forward::none>, StepIfPossible<Scalar, Forward::first>,
-              StepIfPossible<Scalar, Forward::second>>;
+              StepIfPossible<Scalar, Forward::second>, StepIfPossible<Scalar, Forward::in_place>>;
 
 using AllSteps = boost::mp11::mp_flatten<boost::mp11::mp_transform<StepsOf, ScalarInstructions>>;
 

@@ -140,6 +140,8 @@ std::optional<Variant> Interpreter::variant_at(uint32_t position) {
   }
   if (slot.rs1 == slot.last_register) return Variant{instruction->opcode, Forward::first};
   if (slot.rs2 == slot.last_register) return Variant{instruction->opcode, Forward::second};
+  const Variant in_place{instruction->opcode, Forward::in_place};
+  if (slot.rd == slot.rs1 && handler_for({&in_place, 1}) != nullptr) return in_place;
   return Variant{instruction->opcode, Forward::none};
 }
 
@@ -180,7 +182,7 @@ void Interpreter::set_stops(const std::set<uint32_t>& positions) {
 void Interpreter::enter(Handler handler, int64_t instructions, const uint8_t* pages) {
   Slot* start = &slots_[registers_.position];
   handler(start, &frame_, registers_.x[start->last_register], pages, frame_.memory->origin(),
-          Fuel::of(instructions, 0));
+          Fuel::of(instructions, 0), start);
   const Slot* end = frame_.slot;
   registers_.position = end - slots_.data();
   registers_.retired += instructions - Fuel::instructions(frame_.fuel) + (end - start);

@@ -46,10 +46,11 @@ struct Frame {
   int64_t fuel = 0;
 };
 
-/// Handlers pass their state to one another in host registers, by tail calls. `last` is the value
-/// that the instruction before wrote, which saves a trip through memory.
+/// Handlers pass their state to one another in host registers, by tail calls. Two parameters only
+/// shorten the host's chains of dependent loads: `last` is the value that the instruction before
+/// wrote, and `loop` is where the latest jump went.
 using Handler = void (*)(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
-                         uintptr_t memory, int64_t fuel);
+                         uintptr_t memory, int64_t fuel, Slot* loop) [[clang::preserve_none]];
 
 /// The interpreter's template for an instruction; see `Form` in isa/description/Scalar.td.
 enum class Form : uint8_t {
@@ -99,8 +100,9 @@ struct alignas(64) Slot {
 };
 static_assert(sizeof(Slot) == 64, "a slot is one cache line");
 
-/// Which source of an instruction, if any, comes from `last`.
-enum class Forward : uint8_t { none, first, second };
+/// Which source of an instruction, if any, comes from `last`. `in_place` takes none from there, but
+/// knows that the first is also the destination.
+enum class Forward : uint8_t { none, first, second, in_place };
 
 struct ScalarTraits {
   Form form = Form::none;
@@ -126,7 +128,7 @@ struct Variant {
 
 inline constexpr size_t max_fused = 3;
 
-/// One handler for these instructions in a row. Null if there is none, though never for just one.
+/// One handler for these instructions in a row. Null if there is none.
 Handler handler_for(std::span<const Variant> variants);
 /// Stops before its slot, which needs the core's care.
 Handler hand_back();
