@@ -15,7 +15,13 @@ namespace lacuna {
 
 MemoryFile::MemoryFile(std::string_view contents) : descriptor_(memfd_create("lacuna", 0)) {
   if (descriptor_ < 0) fail("cannot make a temporary file: {}", llvm::sys::StrError());
-  llvm::raw_fd_ostream(descriptor_, /*shouldClose=*/false) << contents;
+  llvm::raw_fd_ostream stream(descriptor_, /*shouldClose=*/false, /*unbuffered=*/true);
+  stream << contents;
+  if (const std::error_code error = stream.error()) {
+    stream.clear_error();
+    close(descriptor_);
+    fail("cannot write a temporary file: {}", error.message());
+  }
 }
 
 MemoryFile::~MemoryFile() { close(descriptor_); }
@@ -61,7 +67,9 @@ ToolResult run_tool(const std::string& program, const std::vector<std::string>& 
   const int status = llvm::sys::ExecuteAndWait(
       program, words, std::nullopt, {{}, output_path, messages_path}, 0, 0, &cause, &did_not_start);
   if (did_not_start) fail("cannot start '{}': {}", program, cause);
-  return {status == 0, messages.text(), cause};
+  ToolResult result{status == 0, messages.text(), cause};
+  if (status > 0 && result.messages.empty()) fail("'{}' failed, and cannot write why", program);
+  return result;
 }
 
 }  // namespace lacuna

@@ -26,5 +26,6 @@ inline constexpr uint32_t tensor_alignment = 64;
 /// The most that one tensor, and that all of a program's sections together, may reserve.
 inline constexpr uint64_t max_tensor_bytes = uint64_t{1} << 30;
 inline constexpr uint64_t max_program_bytes = uint64_t{3} << 30;
+inline constexpr uint32_t max_code_bytes = 32 << 20;
 
 }  // namespace lacuna::abi

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -48,8 +49,16 @@ class Toolchain:
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         return path
 
-    def __call__(self, *arguments, status=0, env=None):
-        """Runs `lacuna ARGUMENTS`, which must exit with `status` unless that is None."""
+    def __call__(self, *arguments, status=0, env=None, limits=None):
+        """Runs `lacuna ARGUMENTS`, which must exit with `status` unless that is None.
+
+        `limits` is such as `{resource.RLIMIT_AS: 2 << 30}`.
+        """
+
+        def set_limits():
+            for kind, value in limits.items():
+                resource.setrlimit(kind, (value, value))
+
         done = subprocess.run(
             [LACUNA, *map(str, arguments)],
             cwd=self.folder,
@@ -60,7 +69,10 @@ class Toolchain:
             errors="replace",
             timeout=600,
             check=False,
+            preexec_fn=set_limits if limits else None,
         )
+        # A sanitizer's exit status is that of bad input, and it may have stopped only lacuna-as.
+        assert "Sanitizer:" not in done.stderr, done.stderr
         assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stderr}"
         return Run(done.returncode, done.stdout, done.stderr)
 

@@ -164,16 +164,25 @@ class Backend final : public llvm::MCAsmBackend {
 
   /// Sizes that labels give are known only now, just before they would be written.
   void finishLayout(const MCAssembler& assembler) const override {
-    uint64_t total = 0;
+    uint64_t total_bytes = 0;
+    uint64_t code_bytes = 0;
     for (const llvm::MCSection& section : assembler) {
       for (const llvm::MCFragment& fragment : section) {
         const uint64_t bytes = assembler.computeFragmentSize(fragment);
-        total += bytes;
-        if (bytes <= abi::max_tensor_bytes && total <= abi::max_program_bytes) continue;
+        total_bytes += bytes;
+        code_bytes += section.isText() ? bytes : 0;
         const auto* fill = llvm::dyn_cast<llvm::MCFillFragment>(&fragment);
-        fail_at(fill != nullptr ? fill->getLoc() : llvm::SMLoc(),
-                "section {} grows too large: one directive may reserve {} bytes, and a program {}",
-                section.getName().str(), abi::max_tensor_bytes, abi::max_program_bytes);
+        const llvm::SMLoc location = fill != nullptr ? fill->getLoc() : llvm::SMLoc();
+        if (bytes > abi::max_tensor_bytes || total_bytes > abi::max_program_bytes) {
+          fail_at(
+              location,
+              "section {} grows too large: one directive may reserve {} bytes, and a program {}",
+              section.getName().str(), abi::max_tensor_bytes, abi::max_program_bytes);
+        }
+        if (code_bytes > abi::max_code_bytes) {
+          fail_at(location, "the code may take at most {} bytes; data belongs in .data or .bss",
+                  abi::max_code_bytes);
+        }
       }
     }
   }

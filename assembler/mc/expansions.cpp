@@ -138,6 +138,8 @@ void Expansions::expect_repetition(llvm::SMLoc directive, uint64_t copies) {
   const auto [body, inner_copies] = scan_body(lexer);
   count_expansion(directive, llvm::SaturatingMultiply<uint64_t>(
                                  copies, std::max<uint64_t>(body.size() + 1, inner_copies)));
+  // A copy takes time even if it is empty, and so leaves no text to count.
+  if (body.empty()) expanded_bytes_ += copies;
 
   const unsigned expansion = parser_.getSourceManager().getNumBuffers() + 1;
   map_.set_body(expansion, {.start = map_.place_of(location_of(body)),

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCInstrInfo.h>
 #include <llvm/MC/MCParser/MCAsmLexer.h>
 
 #include "assembler/diagnostic.h"

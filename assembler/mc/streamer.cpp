@@ -9,6 +9,7 @@
 
 #include "assembler/conventions.h"
 #include "assembler/mc/expressions.h"
+#include "assembler/mc/source_error.h"
 #include "isa/abi.h"
 
 namespace lacuna::mc {
@@ -63,8 +64,11 @@ bool Streamer::reserve(int64_t bytes, SMLoc location) {
     fault = fmt::format("this takes {} bytes, and one directive may take at most {}", bytes,
                         abi::max_tensor_bytes);
   } else if (reserved_bytes_ + bytes > abi::max_program_bytes) {
-    fault = fmt::format("with this the program takes more than the {} bytes that it may",
-                        abi::max_program_bytes);
+    // To go on would be to write out the gigabytes that did fit.
+    throw SourceError(location,
+                      fmt::format("with this the program takes more than the {} bytes that it may",
+                                  abi::max_program_bytes),
+                      /*final=*/true);
   } else {
     reserved_bytes_ += bytes;
     return true;

@@ -11,6 +11,7 @@
 #include "assembler/mc/operand_parser.h"
 #include "assembler/mc/source_error.h"
 #include "assembler/mc/tensor_attributes.h"
+#include "assembler/mc/time_limit.h"
 #include "isa/abi.h"
 
 namespace lacuna::mc {
@@ -227,20 +228,38 @@ class Declaration {
     if (!descriptor_.is_packed()) check_size();
   }
 
+  /// An image may be tiny, and still take as long to make as all of its elements.
+  void count_packing() const {
+    const uint64_t bytes = bytes_of(descriptor_.type, descriptor_.shape.elements());
+    const bool stays_sparse = descriptor_.format == FormatKind::csc && descriptor_.shape.rank == 2;
+    if (stays_sparse || bytes > abi::max_tensor_bytes) return;
+    directive_.bytes_to_pack += bytes;
+    if (directive_.bytes_to_pack <= abi::max_program_bytes) return;
+    throw SourceError(
+        data_location_,
+        fmt::format("with this there are more than {} bytes to pack", abi::max_program_bytes),
+        /*final=*/true);
+  }
+
   void load_data() {
+    if (has_data() && descriptor_.is_packed()) count_packing();
     if (is_deferred()) {
       directive_.deferred_inputs.push_back(name_);
     } else if (directive_.options.defer_large_initialisers && is_large_initialiser()) {
       directive_.deferred_initialisers[name_] = file_;
     } else if (!file_.empty()) {
+      const Untimed reading;
       data_ = read_tensor_file(file_);
     } else if (is_initialised_by("hex")) {
       raw_bytes_ = evaluate_hex(*attributes_.initialiser);
     } else if (is_initialised_by("random")) {
-      data_ = random_tensor(descriptor_,
-                            evaluate_random(expressions_, *attributes_.initialiser, descriptor_));
+      const auto settings = evaluate_random(expressions_, *attributes_.initialiser, descriptor_);
+      const Untimed drawing;
+      data_ = random_tensor(descriptor_, settings);
     }
-    if (data_ && descriptor_.is_packed()) images_ = pack_tiles(*data_, descriptor_, format_);
+    if (!data_ || !descriptor_.is_packed()) return;
+    const Untimed packing;
+    images_ = pack_tiles(*data_, descriptor_, format_);
   }
 
   void size_images() {
@@ -290,6 +309,7 @@ class Declaration {
       std::ranges::copy(*raw_bytes_, storage.begin());
       return;
     }
+    const Untimed converting;
     if (!descriptor_.is_packed()) return write_storage(*data_, descriptor_, format_, storage);
     for (const Bytes& image : images_) {
       std::memcpy(storage.data(), image.data(), image.size());

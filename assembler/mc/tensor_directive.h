@@ -24,6 +24,7 @@ struct TensorDirective {
   std::vector<std::string> measured_inputs;
   std::map<std::string, std::string> deferred_initialisers;
   bool has_open_shape = false;
+  uint64_t bytes_to_pack = 0;
 
   /// Reads up to the statement's end.
   void parse();

@@ -24,7 +24,8 @@ T checked(llvm::Expected<T> value) {
 llvm::object::ELF32LEFile open(ByteSpan bytes) {
   const llvm::StringRef text = llvm::toStringRef({bytes.data(), bytes.size()});
   if (!text.starts_with(elf::ElfMagic)) fail("it is not an ELF file");
-  if (llvm::object::getElfArchType(text) != std::pair<uint8_t, uint8_t>(elf::ELFCLASS32, elf::ELFDATA2LSB)) {
+  if (llvm::object::getElfArchType(text) !=
+      std::pair<uint8_t, uint8_t>(elf::ELFCLASS32, elf::ELFDATA2LSB)) {
     fail("the ELF file is not 32-bit and little-endian; build it with -march=rv32im");
   }
   return checked(llvm::object::ELF32LEFile::create(text));
@@ -39,8 +40,9 @@ AddressRange range_of(uint32_t address, uint32_t bytes) {
 
 void extend(AddressRange& range, AddressRange more) {
   if (more.empty()) return;
-  range = range.empty() ? more
-                        : AddressRange{std::min(range.begin, more.begin), std::max(range.end, more.end)};
+  range = range.empty()
+              ? more
+              : AddressRange{std::min(range.begin, more.begin), std::max(range.end, more.end)};
 }
 
 }  // namespace
@@ -83,15 +85,17 @@ void ElfReader::read_segments() {
   for (const File::Elf_Phdr& header : checked(file_.program_headers())) {
     if (header.p_type != elf::PT_LOAD || header.p_memsz == 0) continue;
     const AddressRange range = range_of(header.p_vaddr, header.p_memsz);
-    const auto contents =
-        header.p_filesz == 0 ? llvm::ArrayRef<uint8_t>() : checked(file_.getSegmentContents(header));
+    const auto contents = header.p_filesz == 0 ? llvm::ArrayRef<uint8_t>()
+                                               : checked(file_.getSegmentContents(header));
     if (contents.size() > range.bytes()) fail("the ELF file is damaged: a segment overflows");
-    program_.segments_.push_back({range, {contents.data(), contents.size()}, (header.p_flags & elf::PF_W) != 0});
+    program_.segments_.push_back(
+        {range, {contents.data(), contents.size()}, (header.p_flags & elf::PF_W) != 0});
     if ((header.p_flags & elf::PF_X) != 0) extend(program_.code_range_, range);
     total_bytes += range.bytes();
   }
   if (program_.segments_.size() > max_segments) {
-    fail("the program has {} segments, and the most is {}", program_.segments_.size(), max_segments);
+    fail("the program has {} segments, and the most is {}", program_.segments_.size(),
+         max_segments);
   }
   if (total_bytes > abi::max_program_bytes) {
     fail("the program takes {} bytes, and the most is {}", total_bytes, abi::max_program_bytes);
@@ -137,8 +141,9 @@ void ElfReader::read_code() {
   AddressRange& range = program_.code_range_;
   range.end -= range.bytes() % 4;
   if (range.empty()) fail("the program has no instructions");
-  if (range.bytes() > Program::max_code_bytes) {
-    fail("the program's code spans {} bytes, and the most is {}", range.bytes(), Program::max_code_bytes);
+  if (range.bytes() > abi::max_code_bytes) {
+    fail("the program's code spans {} bytes, and the most is {}", range.bytes(),
+         abi::max_code_bytes);
   }
   if (range.begin % 4 != 0 || program_.entry_ % 4 != 0 || !range.contains(program_.entry_)) {
     fail("the program's entry point, {:#010x}, is not an instruction", program_.entry_);
@@ -146,13 +151,15 @@ void ElfReader::read_code() {
   program_.code_.reserve(range.bytes() / 4);
   for (uint32_t address = range.begin; address < range.end; address += 4) {
     const ByteSpan word = contents_from(address);
-    program_.code_.push_back(word.size() < 4 ? std::nullopt : decode(load_unaligned<uint32_t>(word.data())));
+    program_.code_.push_back(word.size() < 4 ? std::nullopt
+                                             : decode(load_unaligned<uint32_t>(word.data())));
   }
 }
 
 void ElfReader::read_tensors(const File::Elf_Shdr& section) {
   const auto table = checked(file_.getSectionContents(section));
-  for (size_t offset = 0; offset + sizeof(Descriptor) <= table.size(); offset += sizeof(Descriptor)) {
+  for (size_t offset = 0; offset + sizeof(Descriptor) <= table.size();
+       offset += sizeof(Descriptor)) {
     const auto descriptor = load_unaligned<Descriptor>(&table[offset]);
     validate(descriptor);
     const ByteSpan name = contents_from(descriptor.name_address);
@@ -160,15 +167,18 @@ void ElfReader::read_tensors(const File::Elf_Shdr& section) {
     const auto name_end = std::ranges::find(name, 0);
     if (name_end == name.end() || name_end - name.begin() > std::ptrdiff_t{max_name_length} ||
         parameters.size() < descriptor.format_bytes) {
-      fail("the ELF file is damaged: the name or format of tensor {} is missing", offset / sizeof(Descriptor));
+      fail("the ELF file is damaged: the name or format of tensor {} is missing",
+           offset / sizeof(Descriptor));
     }
-    DeclaredTensor tensor{{name.begin(), name_end}, descriptor,
-                          decode_format(descriptor.format, parameters.first(descriptor.format_bytes)),
-                          static_cast<uint32_t>(section.sh_addr + offset)};
+    DeclaredTensor tensor{
+        {name.begin(), name_end},
+        descriptor,
+        decode_format(descriptor.format, parameters.first(descriptor.format_bytes)),
+        static_cast<uint32_t>(section.sh_addr + offset)};
     validate(tensor.format, descriptor.type, descriptor.zero);
     if (descriptor.storage_bytes() > abi::max_tensor_bytes) {
-      fail("tensor '{}' takes {} bytes, and the most is {}", tensor.name, descriptor.storage_bytes(),
-           abi::max_tensor_bytes);
+      fail("tensor '{}' takes {} bytes, and the most is {}", tensor.name,
+           descriptor.storage_bytes(), abi::max_tensor_bytes);
     }
     program_.tensors_.push_back(std::move(tensor));
   }
@@ -178,7 +188,8 @@ void ElfReader::read_symbols(const File::Elf_Shdr& section) {
   const llvm::StringRef names = checked(file_.getStringTableForSymtab(section));
   for (const File::Elf_Sym& symbol : checked(file_.symbols(&section))) {
     const llvm::StringRef name = checked(symbol.getName(names)).take_front(max_name_length);
-    const bool is_place = symbol.isDefined() && !symbol.isAbsolute() && symbol.getType() <= elf::STT_FUNC;
+    const bool is_place =
+        symbol.isDefined() && !symbol.isAbsolute() && symbol.getType() <= elf::STT_FUNC;
     // The assembler's own labels, and the marks that tell code from data.
     if (!is_place || name.empty() || name.starts_with(".L") || name.starts_with("$")) continue;
     program_.symbols_.push_back({name.str(), symbol.st_value, symbol.st_size});

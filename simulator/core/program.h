@@ -46,8 +46,6 @@ class LineTables;
 
 class Program {
  public:
-  static constexpr uint32_t max_code_bytes = 32 << 20;
-
   /// Raises an Error that says why if this is not a program for this version of the ISA.
   explicit Program(Bytes elf);
   ~Program();

@@ -16,7 +16,7 @@ struct Slot;
 /// implied by how far the slot has come, so counting costs it nothing.
 struct Fuel {
   static constexpr int cycle_bits = 38;
-  /// The most that one run may be given. With Program::max_code_bytes and the limits on a
+  /// The most that one run may be given. With abi::max_code_bytes and the limits on a
   /// machine's costs, it keeps each half within its bits.
   static constexpr int64_t max_instructions = 1 << 21;
 

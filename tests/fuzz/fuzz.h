@@ -6,11 +6,16 @@
 
 #include "isa/bytes.h"
 #include "isa/error.h"
+#include "isa/shape.h"
 
 namespace lacuna {
 
 /// Keeps a small input from spending the fuzzer's time on a large, legal tensor.
-inline constexpr uint64_t most_elements = 1 << 20;
+inline constexpr uint64_t most_elements = 1 << 16;
+
+inline bool is_small(const Shape& shape) {
+  return shape.elements() <= most_elements && shape.columns() <= most_elements;
+}
 
 inline std::string_view as_text(ByteSpan input) {
   return {reinterpret_cast<const char*>(input.data()), input.size()};

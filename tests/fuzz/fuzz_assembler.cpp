@@ -7,6 +7,10 @@
 #include "assembler/mc/object_assembler.h"
 #include "tests/fuzz/fuzz.h"
 
+// LLVM is left by exceptions and signals that it does not expect, and lacuna-as frees nothing.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() { return 1; }
+
 void lacuna::fuzz(ByteSpan input) {
   const Job job{.source_name = "input.s", .whole_program = true};
   const std::string source(as_text(input));

@@ -2,8 +2,7 @@
 
 void lacuna::fuzz(ByteSpan input) {
   const auto program = std::make_shared<Program>(copy_of(input));
-  if (program->code().size() > most_elements / 64 || program->scratchpad().bytes() > most_elements)
-    return;
+  if (program->code().size() > most_elements / 4) return;
   for (const DeclaredTensor& tensor : program->tensors()) {
     if (!is_small(tensor.descriptor)) return;
   }
@@ -14,4 +13,5 @@ void lacuna::fuzz(ByteSpan input) {
   to_text(profile, /*colour=*/false);
   to_json(profile);
   to_callgrind(profile);
+  to_html(profile);
 }

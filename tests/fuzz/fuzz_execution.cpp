@@ -1,6 +1,7 @@
 // Arbitrary instruction words. Each takes five bytes: the first picks an opcode for the rest to
-// fill in, or leaves them as they are.
+// fill in, or leaves them as they are. The bytes left over pick the host target.
 
+#include "isa/host_target.h"
 #include "tests/fuzz/running.h"
 
 void lacuna::fuzz(ByteSpan input) {
@@ -20,6 +21,8 @@ void lacuna::fuzz(ByteSpan input) {
     }
     store_unaligned(place, word);
   }
+  const std::vector<std::string> targets = host_targets();
+  use_host_target(targets[input.size() % targets.size()]);
   Machine machine(std::make_shared<Program>(std::move(elf)));
   run_briefly(machine);
   machine.summary();

@@ -7,8 +7,7 @@
 void lacuna::fuzz(ByteSpan input) {
   const Bytes room = copy_of(input);
   const ImageHeader header = read_header(room);
-  if (header.shape.elements() > most_elements / 16 || header.shape.columns() > most_elements)
-    return;
+  if (!is_small(header.shape)) return;
   allowing_errors([&] { read_parts(room); });
   allowing_errors([&] { read_format(room); });
   allowing_errors([&] { read_columns(room); });

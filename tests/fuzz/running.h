@@ -14,8 +14,7 @@ inline const Workload& arena() {
 }
 
 inline bool is_small(const Descriptor& view) {
-  return std::max({view.shape.elements(), view.storage_bytes(), uint64_t{view.shape.columns()}}) <=
-         most_elements;
+  return is_small(view.shape) && view.storage_bytes() <= most_elements * sizeof(float);
 }
 
 /// Goes on past a trap, so that one input tries many instructions.
@@ -28,8 +27,9 @@ inline void run_briefly(Machine& machine) {
     try {
       machine.step();
     } catch (const Trap&) {
-      if (machine.core().registers.position == machine.program().code().size()) break;
-      machine.core().interpreter.advance();
+      const uint32_t next = machine.core().pc() + 4;
+      if (!machine.program().code_range().contains(next)) break;
+      machine.core().interpreter.move_to(next);
     }
   }
 }

@@ -7,10 +7,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import scipy.io
 import scipy.sparse
 from toolchain import LACUNA, ROOT, Toolchain
+from tools.onnx.networks import Network, quantise, residual_network, typed
 
+HERE = Path(__file__).parent
+MOST_MODEL_BYTES = 4096
 FORMATS = [
     "rle",
     "rle(run=1)",
@@ -37,6 +41,9 @@ s
 z0,10080,4
 qRcmd,{b"print m1".hex()}
 qRcmd,{b"queue".hex()}
+qRcmd,{b"profile".hex()}
+qRcmd,{b"registers".hex()}
+qRcmd,{b"print tensor12".hex()}
  $?#3f-
 C0b
 D
@@ -77,26 +84,67 @@ def tensor_files(lacuna, files, images):
             )
 
 
+def paragraphs(name):
+    return (HERE / "seeds" / name).read_text().split("\n\n")
+
+
+def programs(lacuna, sources, linked, words):
+    for source in [
+        HERE / "arena.s",
+        *ROOT.glob("programs/**/*.s"),
+        *ROOT.glob("programs/**/*.inc"),
+    ]:
+        shutil.copy(source, sources)
+    for index, text in enumerate(paragraphs("assembler.s")):
+        (sources / str(index)).write_text(text)
+
+    small = '.tensor x, i8[1, 4], csc, [[0, 1, 0, 0]]\ntload m0, x\nregion.begin "a"\ntbytes a0, m0\nhalt\n'
+    for source in (HERE / "arena.s", lacuna.write("small.s", small)):
+        lacuna("as", source, "-o", linked / source.stem)
+
+    for index, text in enumerate(paragraphs("execution.s")):
+        lacuna("as", "-c", lacuna.write("words.s", text + "\n"), "-o", "words.o")
+        objcopy = ["llvm-objcopy-19", "-Obinary", "-j.text", lacuna.folder / "words.o", "-"]
+        code = subprocess.run(objcopy, capture_output=True, check=True).stdout
+        rows = np.frombuffer(code, np.uint8).reshape(-1, 4)
+        (words / str(index)).write_bytes(np.insert(rows, 0, 255, axis=1).tobytes())
+
+
+def operator_cases(models):
+    """ONNX's own tests, with constants for all inputs but the first, and for all."""
+    for path in Path("/usr/share/libonnx-testdata/data").glob("*/*/model.onnx"):
+        model = onnx.load(path)
+        for index, port in reversed(list(enumerate(model.graph.input))):
+            values = path.parent / f"test_data_set_0/input_{index}.pb"
+            if index == 0 and model.ByteSize() < MOST_MODEL_BYTES:
+                onnx.save(model, models / path.parent.name)
+            if port.type.HasField("tensor_type") and values.exists():
+                model.graph.initializer.append(onnx.load_tensor(values))
+                model.graph.initializer[-1].name = port.name
+        if model.ByteSize() < MOST_MODEL_BYTES:
+            onnx.save(model, models / f"folded_{path.parent.name}")
+
+
+def networks(models):
+    for form in ("QDQ", "QOperator"):
+        net = Network(np.random.default_rng(1))
+        onnx.save(typed(net.model(residual_network(net, 20, [1, 2], blocks=1))), models / "float")
+        quantise(models / "float", models / form, net.inputs, form, per_channel=True)
+
+
 def write_seeds(corpus, lacuna):
     def folder(target):
         (corpus / target).mkdir(parents=True, exist_ok=True)
         return corpus / target
 
     tensor_files(lacuna, folder("tensor_file"), folder("image"))
-    arena = Path(__file__).with_name("arena.s")
-    for source in [arena, *ROOT.glob("programs/**/*.s"), *ROOT.glob("programs/**/*.inc")]:
-        shutil.copy(source, folder("assembler"))
-    small = '.tensor x, i8[2, 4], csc, [[0, 1, 0, 0], [0, 0, 0, 2]]\ntload m0, x\nregion.begin "a"\ntbytes a0, m0\nhalt\n'
-    for source in (arena, lacuna.write("small.s", small)):
-        lacuna("as", source, "-o", folder("elf") / source.stem)
-    (folder("execution") / "random").write_bytes(np.random.default_rng(1).bytes(160))
+    programs(lacuna, folder("assembler"), folder("elf"), folder("execution"))
     (folder("gdb") / "session").write_text(GDB_SESSION)
     for preset in ROOT.glob("simulator/timing/presets/*.toml"):
         shutil.copy(preset, folder("machine_file"))
     (folder("machine_file") / "whole").write_text(lacuna("machine").stdout)
-    for model in Path("/usr/share/libonnx-testdata/data").glob("*/*/model.onnx"):
-        if model.stat().st_size < 4096:
-            shutil.copy(model, folder("onnx") / model.parent.name)
+    operator_cases(folder("onnx"))
+    networks(folder("onnx"))
 
 
 if __name__ == "__main__":

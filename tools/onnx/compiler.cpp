@@ -59,13 +59,17 @@ std::optional<std::string> CompiledModel::input_tensor_for(const std::string& na
 
 std::string CompiledModel::save(const std::string& folder) const {
   // Everything is written aside first. Moving it into place needs no room, and so does not fail.
-  const bool is_new = !fs::exists(folder);
+  std::vector<llvm::StringRef> new_folders;
+  for (llvm::StringRef place = folder; !place.empty() && !fs::exists(place);
+       place = llvm::sys::path::parent_path(place)) {
+    new_folders.push_back(place);
+  }
   check(fs::create_directories(folder), folder);
   llvm::SmallString<256> aside;
   const auto clean_up = llvm::make_scope_exit([&] {
     if (!aside.empty()) std::ignore = fs::remove_directories(aside);
     // Removes nothing but an empty folder.
-    if (is_new) std::ignore = fs::remove(folder);
+    for (const llvm::StringRef place : new_folders) std::ignore = fs::remove(place);
   });
   llvm::SmallString<256> pattern(folder + "/.partial");
   check(fs::make_absolute(pattern), folder);

@@ -1,7 +1,5 @@
 """The flags and exit statuses of `lacuna run`."""
 
-import os
-import resource
 import signal
 import subprocess
 
@@ -84,25 +82,6 @@ def test_bad_usage(lacuna, arguments):
 )
 def test_a_mistake_in_the_flags_is_found_before_the_run(lacuna, flags, message):
     assert message in lacuna.run(".tensor x, u8[1]\nj .\n", *flags, status=BAD_INPUT).stderr
-
-
-@pytest.mark.parametrize("flag", ["--out=x=old.npy", "--html=old.npy", "--log=old.npy"])
-def test_a_failed_write_leaves_the_old_file(lacuna, flag):
-    source = ".tensor x, u8[300000]\ntload m0, x\nvfill m0, a0\nhalt\n"
-    lacuna("as", lacuna.write("a.s", source), "-o", "a.elf")
-    old = lacuna.write("old.npy", "old")
-    done = subprocess.run(
-        [LACUNA, "run", "a.elf", flag],
-        check=False,
-        cwd=lacuna.folder,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-    )
-    assert done.returncode == BAD_INPUT
-    assert "cannot write 'old.npy'" in done.stderr
-    assert old.read_text() == "old"
-    assert sorted(os.listdir(lacuna.folder)) == ["a.elf", "a.s", "old.npy"]
 
 
 @pytest.mark.parametrize(

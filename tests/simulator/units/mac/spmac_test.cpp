@@ -266,6 +266,8 @@ class Trial {
 
 template <typename MakeShapes>
 void run_trials(uint32_t trials, MakeShapes make_shapes) {
+  // Each takes several times as long under the sanitizers.
+  if (__has_feature(address_sanitizer)) trials = divide_up(trials, 2);
   for (uint32_t seed = 0; seed < trials && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Random random(seed);
