@@ -146,11 +146,11 @@ class Disassembler {
 
   void read_symbols() {
     for (const llvm::object::ELFSymbolRef symbol : file_.symbols()) {
+      // Before the name, which LLVM may take from the section without seeing that there is one.
+      if (value_of(symbol.getSection()) == file_.section_end()) continue;
       const std::string name = value_of(symbol.getName()).str();
-      if (value_of(symbol.getSection()) == file_.section_end() || !is_plain_name(name) ||
-          name == entry_symbol || !taken_names_.insert(name).second) {
+      if (!is_plain_name(name) || name == entry_symbol || !taken_names_.insert(name).second)
         continue;
-      }
       Label label{name};
       if (symbol.getSize() != 0) {
         label.attributes = fmt::format(".type {0}, @{1}\n.size {0}, {2}\n", name,

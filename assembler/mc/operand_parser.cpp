@@ -84,7 +84,8 @@ void OperandParser::parse_operand(StringRef mnemonic, llvm::OperandVector& opera
     operands.push_back(std::make_unique<LacunaOperand>(operand, start));
     start = parser_.getTok().getLoc();
   };
-  if (!ends_in_symbol(mnemonic) || parser_.getLexer().peekTok().is(AsmToken::Comma)) {
+  if (parser_.getTok().is(AsmToken::Identifier) &&
+      (!ends_in_symbol(mnemonic) || parser_.getLexer().peekTok().is(AsmToken::Comma))) {
     if (const llvm::MCRegister number = parse_register()) return add(number);
   }
   if (!at_base_register()) add(parse_value(mnemonic));

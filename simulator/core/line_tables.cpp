@@ -11,6 +11,50 @@
 #include <map>
 
 namespace lacuna {
+namespace {
+
+namespace dw = llvm::dwarf;
+
+/// How each field of a directory or a file is stored. None if DWARF does not allow one of them.
+std::vector<dw::Form> read_forms(const llvm::DataExtractor& data, uint64_t& offset) {
+  constexpr std::array allowed = {dw::DW_FORM_string, dw::DW_FORM_line_strp, dw::DW_FORM_strp,
+                                  dw::DW_FORM_udata,  dw::DW_FORM_data1,     dw::DW_FORM_data2,
+                                  dw::DW_FORM_data4,  dw::DW_FORM_data8,     dw::DW_FORM_data16};
+  std::vector<dw::Form> forms(data.getU8(&offset));
+  for (dw::Form& form : forms) {
+    data.getULEB128(&offset);
+    const uint64_t code = data.getULEB128(&offset);
+    if (!llvm::is_contained(allowed, code)) return {};
+    form = static_cast<dw::Form>(code);
+  }
+  return forms;
+}
+
+/// From version 5 on, a line table's header names forms, and LLVM crashes on one that it lacks.
+bool has_readable_lines(llvm::DWARFUnit& unit) {
+  constexpr uint64_t opcode_base_offset = 17;
+  const auto start = dw::toSectionOffset(unit.getUnitDIE().find(dw::DW_AT_stmt_list));
+  if (!start) return false;
+  const llvm::DataExtractor data(unit.getLineSection().Data, /*IsLittleEndian=*/true, 4);
+  uint64_t offset = *start;
+  if (data.getU32(&offset) >= dw::DW_LENGTH_lo_reserved) return false;
+  if (data.getU16(&offset) < 5) return true;
+
+  offset = *start + opcode_base_offset;
+  const uint8_t opcode_base = data.getU8(&offset);
+  offset += std::max(opcode_base - 1, 0);
+  const std::vector<dw::Form> directory = read_forms(data, offset);
+  if (directory.empty()) return false;
+  const uint64_t directories = data.getULEB128(&offset);
+  if (directories > data.size() / directory.size()) return false;
+  for (uint64_t field = 0; field < directories * directory.size(); ++field) {
+    llvm::DWARFFormValue::skipValue(directory[field % directory.size()], data, &offset,
+                                    {.Version = 5, .AddrSize = 4, .Format = dw::DWARF32});
+  }
+  return !read_forms(data, offset).empty();
+}
+
+}  // namespace
 
 struct LineTables::Contents {
   struct File {
@@ -85,6 +129,7 @@ struct LineTables::Contents {
     dwarf = llvm::DWARFContext::create(*object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
                                        nullptr, "", llvm::consumeError, llvm::consumeError);
     for (const auto& unit : dwarf->compile_units()) {
+      if (!has_readable_lines(*unit)) continue;
       const auto table =
           llvm::expectedToOptional(dwarf->getLineTableForUnit(unit.get(), llvm::consumeError));
       if (table && *table != nullptr) add_rows(**table, *unit);

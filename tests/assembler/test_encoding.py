@@ -8,7 +8,26 @@ import pytest
 from elf_tools import instruction_forms, is_custom, loaded_bytes, sections, symbols, tool
 from toolchain import BAD_INPUT, ROOT
 
-ABI_NAMES = ["zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "fp", "s0", "s1", "a0", "a5", "a7", "s2", "s11", "t3", "t6"]
+ABI_NAMES = [
+    "zero",
+    "ra",
+    "sp",
+    "gp",
+    "tp",
+    "t0",
+    "t1",
+    "t2",
+    "fp",
+    "s0",
+    "s1",
+    "a0",
+    "a5",
+    "a7",
+    "s2",
+    "s11",
+    "t3",
+    "t6",
+]
 
 PSEUDO_INSTRUCTIONS = """
 nop; mv rd, rs; move rd, rs; not rd, rs; neg rd, rs; seqz rd, rs; snez rd, rs; sltz rd, rs
@@ -211,3 +230,21 @@ def test_dis_refuses_what_is_no_program(lacuna):
     causes = {"a.s": "not an ELF", "a.o": "not linked", "cut.elf": "damaged", "/bin/sh": "RISC-V"}
     for file, cause in causes.items():
         assert cause in lacuna("dis", file, status=BAD_INPUT).stderr
+
+
+def test_dis_survives_damaged_sections_and_symbols(lacuna):
+    lacuna("as", lacuna.write("a.s", "here: nop"), "-o", "a.elf")
+    elf = bytearray((lacuna.folder / "a.elf").read_bytes())
+    # A nameless symbol that stands for a section, and has none.
+    symbol = elf.rindex(struct.pack("<IIHH", 0x10000, 0, 0, 1)) - 4
+    struct.pack_into("<IIIHH", elf, symbol, 0, 0x10000, 0, 3, 0)
+    assert "here" not in lacuna("dis", lacuna.write("a.elf", elf)).stdout
+
+    (sections,) = struct.unpack_from("<I", elf, 32)
+    elf[sections + 40 + 32] = 3
+    assert "alignment, 3," in lacuna("dis", lacuna.write("a.elf", elf), status=BAD_INPUT).stderr
+
+
+def test_a_last_line_may_lack_its_last_operand(lacuna):
+    source = lacuna.write("a.s", "la a0,")
+    assert "expected a number" in lacuna("as", source, "-o", "a.elf", status=BAD_INPUT).stderr

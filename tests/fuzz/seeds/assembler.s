@@ -43,8 +43,8 @@ e:
 .globl f; .weak g; .hidden f; .type f, @function
 f: .cfi_startproc; .cfi_def_cfa_offset 16; .cfi_offset ra, -4; ret; .cfi_endproc
 .size f, . - f
-.pushsection .rodata, "aMS", @progbits, 1; .string "x"; .popsection; .previous; .subsection 1
-.comm c, 8, 4; .lcomm l, 8; .weakref w, f; .symver f, f@v; .ident "i"; .reloc 0, R_RISCV_32, f
+.pushsection .rodata.str, "aMS", @progbits, 1; .string "x"; .popsection; .previous; .subsection 1
+.comm c, 8, 4; .lcomm l, 8; .weakref w, f; .symver f, f@v; .ident "i"
 
 .file 1 "a.c"; .loc 1 2 3 prologue_end is_stmt 0
 # 7 "b.s"

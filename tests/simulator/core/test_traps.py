@@ -142,3 +142,13 @@ def test_a_smaller_scratchpad_is_refused(lacuna, elf):
 def test_a_bad_elf_file_is_refused(lacuna, elf, damage, message):
     elf.write_bytes(damage(elf.read_bytes()))
     assert message in lacuna("run", elf, status=BAD_INPUT).stderr
+
+
+@pytest.mark.parametrize("field", [b"\x01\x01\x1f", b"\x01\x1f\x02\x0f"], ids=["directory", "file"])
+def test_a_line_table_with_an_unknown_form_is_left_out(lacuna, field):
+    lacuna("as", lacuna.write("sub/a.s", "ebreak\n").relative_to(lacuna.folder), "-o", "a.elf")
+    elf = lacuna.folder / "a.elf"
+    assert "a.s:1" in lacuna.trap(elf)
+    assert field in elf.read_bytes()
+    elf.write_bytes(elf.read_bytes().replace(field, field.replace(b"\x1f", b"\x73")))
+    assert "a.s:1" not in lacuna.trap(elf)
