@@ -167,6 +167,7 @@ class Backend final : public llvm::MCAsmBackend {
     uint64_t total_bytes = 0;
     uint64_t code_bytes = 0;
     for (const llvm::MCSection& section : assembler) {
+      total_bytes = llvm::alignTo(total_bytes, section.getAlign());
       for (const llvm::MCFragment& fragment : section) {
         const uint64_t bytes = assembler.computeFragmentSize(fragment);
         total_bytes += bytes;

@@ -27,7 +27,14 @@ void Directives::observe(llvm::StringRef name, llvm::SMLoc location) {
   } else if (name == ".ds" || name.starts_with(".ds.") || name.starts_with(".dcb")) {
     expansions.before_repeated_data();
   } else if (name == ".file" && parser.getTok().is(llvm::AsmToken::Integer)) {
+    // LLVM makes a table as long as the number, as it does for CodeView's.
+    constexpr uint64_t max_file_number = 100'000;
+    if (parser.getTok().getAPIntVal().ugt(max_file_number)) {
+      fail_at(parser.getTok().getLoc(), "a file's number may be at most {}", max_file_number);
+    }
     lines.leave_to_source();
+  } else if (name.starts_with(".cv_")) {
+    fail_at(location, "CodeView is for Windows; describe lines with .file and .loc");
   }
 }
 
