@@ -172,8 +172,9 @@ class Builder {
       if (!total_.failed) throw Error(message);
       total_.diagnostics += to_string(Diagnostic{.file = "lacuna", .message = message});
     }
-    if (total_.failed && total_.has_open_shape)
+    if (total_.failed && total_.has_open_shape) {
       throw OpenShapeError<Diagnostics>(total_.diagnostics);
+    }
     if (total_.failed) throw Diagnostics(total_.diagnostics);
   }
 

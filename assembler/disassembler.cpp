@@ -59,8 +59,9 @@ bool is_plain_name(StringRef name) {
 class Disassembler {
  public:
   explicit Disassembler(ByteSpan bytes) : file_(open_elf(bytes)) {
-    if (file_.getELFFile().getHeader().e_type != elf::ET_EXEC)
+    if (file_.getELFFile().getHeader().e_type != elf::ET_EXEC) {
       fail("it is not linked; link it with `lacuna as`");
+    }
     read_sections();
     read_tensors();
     read_symbols();
@@ -102,8 +103,9 @@ class Disassembler {
                            {contents.data(), contents.size()}});
       stored_bytes += contents.size();
     }
-    if (stored_bytes > file_.getData().size())
+    if (stored_bytes > file_.getData().size()) {
       fail("the ELF file is damaged: its sections overlap");
+    }
   }
 
   /// An address at a section's end is that section's only if no other begins there.
@@ -149,8 +151,9 @@ class Disassembler {
       // Before the name, which LLVM may take from the section without seeing that there is one.
       if (value_of(symbol.getSection()) == file_.section_end()) continue;
       const std::string name = value_of(symbol.getName()).str();
-      if (!is_plain_name(name) || name == entry_symbol || !taken_names_.insert(name).second)
+      if (!is_plain_name(name) || name == entry_symbol || !taken_names_.insert(name).second) {
         continue;
+      }
       Label label{name};
       if (symbol.getSize() != 0) {
         label.attributes = fmt::format(".type {0}, @{1}\n.size {0}, {2}\n", name,
@@ -291,8 +294,9 @@ class Disassembler {
     const auto after = storage_.upper_bound(address);
     if (after != storage_.begin()) {
       const auto& [start, tensor] = *std::prev(after);
-      if (address - start < tensor.second)
+      if (address - start < tensor.second) {
         return fmt::format("{}+{}", tensor.first, address - start);
+      }
     }
     return fmt::format("{:#x}", address);
   }

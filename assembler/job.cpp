@@ -18,8 +18,9 @@ std::vector<std::string> to_arguments(const Job& job) {
   if (job.options.defer_dense_inputs) add({"--defer"});
   if (job.options.defer_large_initialisers) add({"--defer-initialisers"});
   for (const std::string& folder : job.options.include_folders) add({"-I", folder});
-  for (const auto& [name, value] : job.options.definitions)
+  for (const auto& [name, value] : job.options.definitions) {
     add({"-D", name, std::to_string(value)});
+  }
   for (const auto& [name, file] : job.options.inputs) add({"--in", name, file});
   return arguments;
 }

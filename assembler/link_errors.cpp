@@ -47,8 +47,9 @@ class Object {
     for (const llvm::object::ELFSymbolRef symbol : file_.symbols()) {
       const llvm::object::section_iterator section = value_of(symbol.getSection());
       if (symbol.getBinding() != llvm::ELF::STB_GLOBAL || section == file_.section_end() ||
-          value_of(symbol.getName()) != name)
+          value_of(symbol.getName()) != name) {
         continue;
+      }
       return place_of(*section, value_of(symbol.getValue()), "");
     }
     return std::nullopt;
@@ -65,8 +66,9 @@ class Object {
     if (row.Line == 0 || !section.isText()) return {name_};
 
     StringRef text = row.Source.value_or("");
-    for (uint32_t line = 1; line < row.Line && !text.empty(); ++line)
+    for (uint32_t line = 1; line < row.Line && !text.empty(); ++line) {
       text = text.split('\n').second;
+    }
     text = text.split('\n').first.rtrim('\r');
     const size_t found =
         word.empty() ? StringRef::npos : text.find(word, std::max(row.Column, 1U) - 1);
@@ -121,8 +123,9 @@ std::optional<std::string> explain_duplicate(StringRef error, llvm::ArrayRef<Lin
   for (const LinkerInput& input : inputs) {
     const auto place = input.is_archive ? std::nullopt : Object(input).global_definition_of(name);
     if (!place) continue;
-    if (first != nullptr)
+    if (first != nullptr) {
       return worded(*place, fmt::format("'{}' is already defined in {}", name.str(), first->name));
+    }
     first = &input;
   }
   return std::nullopt;

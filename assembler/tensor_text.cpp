@@ -50,8 +50,9 @@ std::optional<std::string> list_of(const Descriptor& tensor, ByteSpan storage) {
 std::string tensor_directive(const std::string& name, const Descriptor& tensor,
                              const Format& format) {
   std::string text = fmt::format(".tensor {}, {}", name, to_string(tensor.type, tensor.shape));
-  if (tensor.is_packed())
+  if (tensor.is_packed()) {
     text += fmt::format(", {}, bytes={}", to_string(format), tensor.room_bytes);
+  }
   if (tensor.tile_rows != 0) text += fmt::format(", tile={}", tensor.tile_rows);
   if (tensor.zero != 0) text += fmt::format(", zero={}", tensor.zero);
   if (tensor.window != Window()) text += ", " + window_text(tensor.window);

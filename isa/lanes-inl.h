@@ -91,8 +91,9 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
   hn::StoreU(a, d, lanes[0]);
   hn::StoreU(b, d, lanes[1]);
   hn::StoreU(c, d, lanes[2]);
-  for (size_t i = 0; i < hn::Lanes(d); ++i)
+  for (size_t i = 0; i < hn::Lanes(d); ++i) {
     lanes[2][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
+  }
   return hn::LoadU(d, lanes[2]);
 }
 
@@ -109,8 +110,9 @@ HWY_INLINE void copy_bytes(uint8_t* destination, const uint8_t* source, size_t c
   }
   const hn::ScalableTag<uint8_t> d;
   size_t at = 0;
-  for (; at + hn::Lanes(d) < count; at += hn::Lanes(d))
+  for (; at + hn::Lanes(d) < count; at += hn::Lanes(d)) {
     store_lanes(load_lanes(d, source + at), destination + at);
+  }
   store_lanes(load_lanes(d, source + at, count - at), destination + at, count - at);
 }
 

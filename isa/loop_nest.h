@@ -51,8 +51,9 @@ struct LoopNest {
       }
       if (!merges) {
         --first;
-        for (size_t view = 0; view < Views; ++view)
+        for (size_t view = 0; view < Views; ++view) {
           loops[first].strides[view] = strides[view][axis];
+        }
       }
       loops[first].length *= shape[axis];
     }

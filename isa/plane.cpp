@@ -98,8 +98,9 @@ void shuffle_colours(Grid<T> pixels, Grid<T> planes, int64_t count) {
     } else {
       hn::Vec<decltype(d)> colours[3];
       hn::LoadInterleaved3(d, interleaved, colours[0], colours[1], colours[2]);
-      for (int colour = 0; colour < 3; ++colour)
+      for (int colour = 0; colour < 3; ++colour) {
         store_lanes(colours[colour], planes.at(at, colour));
+      }
     }
   }
 }

@@ -55,7 +55,8 @@ class LacunaMCCodeEmitter final : public llvm::MCCodeEmitter {
  private:
   uint32_t word_of(unsigned opcode, unsigned index, int64_t value) const;
 
-  uint64_t getBinaryCodeForInstr(const llvm::MCInst&, llvm::SmallVectorImpl<llvm::MCFixup>&, const llvm::MCSubtargetInfo&) const;
+  uint64_t getBinaryCodeForInstr(const llvm::MCInst&, llvm::SmallVectorImpl<llvm::MCFixup>&,
+                                 const llvm::MCSubtargetInfo&) const;
   uint64_t getMachineOpValue(const llvm::MCInst& instruction, const llvm::MCOperand& operand,
                              llvm::SmallVectorImpl<llvm::MCFixup>& fixups,
                              const llvm::MCSubtargetInfo& subtarget) const;

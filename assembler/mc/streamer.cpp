@@ -102,8 +102,9 @@ void Streamer::emitAssignment(llvm::MCSymbol* symbol, const MCExpr* value) {
 
 void Streamer::emitBytes(llvm::StringRef bytes) {
   if (getCurrentSectionOnly()->isVirtualSection() && !can_hold(bytes.ltrim('\0').empty())) return;
-  if (reserve(static_cast<int64_t>(bytes.size()), getStartTokLoc()))
+  if (reserve(static_cast<int64_t>(bytes.size()), getStartTokLoc())) {
     MCELFStreamer::emitBytes(bytes);
+  }
 }
 
 void Streamer::emitFill(const MCExpr& bytes, uint64_t value, SMLoc location) {

@@ -195,8 +195,9 @@ class Declaration {
     const llvm::MCSection* scratchpad = streamer_.sections.scratchpad;
     if (address_ == nullptr) return streamer_.getCurrentSectionOnly() == scratchpad;
     llvm::MCValue value;
-    if (!address_->evaluateAsRelocatable(value, nullptr, nullptr) || value.getSymA() == nullptr)
+    if (!address_->evaluateAsRelocatable(value, nullptr, nullptr) || value.getSymA() == nullptr) {
       return false;
+    }
     const MCSymbol& base = value.getSymA()->getSymbol();
     return base.isInSection() && &base.getSection() == scratchpad;
   }
@@ -296,8 +297,9 @@ class Declaration {
   }
 
   void check_size() const {
-    if (descriptor_.storage_bytes() > abi::max_tensor_bytes)
+    if (descriptor_.storage_bytes() > abi::max_tensor_bytes) {
       refuse_size(descriptor_.storage_bytes());
+    }
     validate(descriptor_);
   }
 

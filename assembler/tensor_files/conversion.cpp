@@ -128,8 +128,9 @@ HostEntries reshaped(HostEntries entries, const Shape& shape) {
 
 SummedEntries sum_entries(const HostEntries& entries, const Shape& shape) {
   check_entries(entries, shape);
-  if (shape.columns() != entries.shape.columns())
+  if (shape.columns() != entries.shape.columns()) {
     return sum_entries(reshaped(entries, shape), shape);
+  }
   const auto& rows = entries.rows;
   const auto& columns = entries.columns;
 
@@ -161,8 +162,9 @@ SummedEntries sum_entries(const HostEntries& entries, const Shape& shape) {
   uint32_t start = 0;
   for (uint32_t& end : cursors) {
     const std::span column = std::span(sorted).subspan(start, end - start);
-    if (!std::ranges::is_sorted(column, {}, &Entry::key))
+    if (!std::ranges::is_sorted(column, {}, &Entry::key)) {
       std::ranges::sort(column, {}, &Entry::key);
+    }
     const size_t before = sums.rows.size();
     for (const Entry& entry : column) {
       const uint32_t row = entry.key >> 32;
@@ -204,8 +206,9 @@ void convert(const HostEntries& entries, const Descriptor& declared, uint8_t* de
   const SparseTensor tensor = to_columns(entries, declared);
   const uint32_t columns = declared.shape.columns();
   // The bits that pad a `bit` tensor's last byte belong to no element.
-  if (declared.shape.elements() > 0)
+  if (declared.shape.elements() > 0) {
     destination[bytes_of(declared.type, declared.shape.elements()) - 1] = 0;
+  }
   fill_with_zero(contiguous_view(destination, declared.type, declared.shape, declared.zero));
   for (uint32_t column = 0, next = 0; column < columns; ++column) {
     for (; next < tensor.column_starts[column + 1]; ++next) {

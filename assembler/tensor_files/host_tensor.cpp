@@ -84,8 +84,9 @@ std::optional<Shape> flattened_shape(const Shape& shape, unsigned rank,
   const uint64_t last = shape.product(is_one_row ? 0 : rank - 1, shape.rank);
   if (last > UINT32_MAX) return std::nullopt;
   Shape flattened;
-  for (unsigned axis = 0; axis + 1 < rank; ++axis)
+  for (unsigned axis = 0; axis + 1 < rank; ++axis) {
     flattened.push_back(is_one_row ? 1 : shape[axis]);
+  }
   flattened.push_back(last);
   return flattened;
 }

@@ -22,8 +22,9 @@ uint32_t checksum(ByteSpan image) { return llvm::crc32({image.data(), image.size
 }  // namespace
 
 HostImage parse_lac(const FileContents& file) {
-  if (!file.text().starts_with(lac_magic))
+  if (!file.text().starts_with(lac_magic)) {
     fail("it is not a .lac file, as lacuna pack writes them");
+  }
   const ByteSpan rest = file.bytes.subspan(lac_magic.size());
   if (rest.size() < sizeof(Header)) fail("it is truncated: it ends in its header");
   const auto header = load_unaligned<Header>(rest.data());

@@ -62,8 +62,9 @@ void write_dense(const HostTensor& tensor, const Descriptor& declared, uint8_t* 
 std::optional<SparseTensor> as_sparse(const HostTensor& tensor, const Descriptor& declared) {
   // No packed format holds bits, and a vector's columns take more room than its elements.
   if (declared.type == ElementType::bit || declared.shape.rank < 2) return std::nullopt;
-  if (const auto* entries = std::get_if<HostEntries>(&tensor))
+  if (const auto* entries = std::get_if<HostEntries>(&tensor)) {
     return to_columns(*entries, declared);
+  }
   if (const auto* packed = std::get_if<HostImage>(&tensor)) {
     const ImageHeader header = read_header(packed->image);
     if (header.format == FormatKind::csc && header.zero == declared.zero &&

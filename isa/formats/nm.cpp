@@ -112,8 +112,9 @@ void refuse_to_prune(const View& source, const Format& format, ByteSpan pruned) 
   Bytes storage;
   for_each_nonzero(as_contiguous(source, storage), [&](Words places, Words /*values*/) {
     for (size_t index = 0; index < places.size() && !first_dropped; ++index) {
-      if (is_zero(load_bits(kept.type, kept.bytes.data(), places[index])))
+      if (is_zero(load_bits(kept.type, kept.bytes.data(), places[index]))) {
         first_dropped = places[index];
+      }
     }
   });
   Shape place = source.shape;

@@ -178,8 +178,9 @@ static int write_conversion(Style style, char letter, va_list* arguments) {
       const uint64_t value = read_integer(style, arguments) >> (64 - style.bits);
       if (letter == 'u') return write_integer(style, "", value, decimal);
       const bool has_prefix = letter == 'p' || (style.is_alternate && value != 0);
-      return letter == 'X' ? write_integer(style, has_prefix ? "0X" : "", value, "0123456789ABCDEF")
-                           : write_integer(style, has_prefix ? "0x" : "", value, "0123456789abcdef");
+      return letter == 'X'
+                 ? write_integer(style, has_prefix ? "0X" : "", value, "0123456789ABCDEF")
+                 : write_integer(style, has_prefix ? "0x" : "", value, "0123456789abcdef");
     }
     case 'e':
     case 'f':

@@ -50,8 +50,9 @@ AddressRange Core::access(uint32_t address, uint32_t bytes, uint32_t alignment,
 
 void Core::run_scalar_code(uint64_t instructions) {
   if (interpreter.next().executor != Executor::interpreter ||
-      registers.cycle < pipeline.results_cycle())
+      registers.cycle < pipeline.results_cycle()) {
     return;
+  }
   const bool is_idle = registers.cycle >= pipeline.idle_cycle();
   interpreter.run(instructions, is_idle ? memory.pages() : memory.granted_pages());
 }

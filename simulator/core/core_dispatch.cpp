@@ -18,7 +18,8 @@ constexpr int32_t bad_descriptor = -9;
 void system_call(Core& core) {
   Registers& registers = core.registers;
   constexpr uint32_t argument_registers = 0b111 << Registers::a0 | 1 << Registers::a7;
-  registers.cycle = core.pipeline.await_registers(registers.cycle, argument_registers, registers.position);
+  registers.cycle =
+      core.pipeline.await_registers(registers.cycle, argument_registers, registers.position);
   uint32_t* arguments = &registers.x[Registers::a0];
 
   switch (const uint32_t number = registers.x[Registers::a7]) {
@@ -28,9 +29,11 @@ void system_call(Core& core) {
         arguments[0] = bad_descriptor;
         return;
       }
-      const ByteSpan text = core.memory.span(core.access(arguments[1], arguments[2], 1, Direction::read));
+      const ByteSpan text =
+          core.memory.span(core.access(arguments[1], arguments[2], 1, Direction::read));
       if (core.console) {
-        core.console(static_cast<int>(arguments[0]), {reinterpret_cast<const char*>(text.data()), text.size()});
+        core.console(static_cast<int>(arguments[0]),
+                     {reinterpret_cast<const char*>(text.data()), text.size()});
       }
       arguments[0] = arguments[2];
       return;
@@ -56,21 +59,24 @@ uint32_t read_counter(const Core& core, uint32_t bits_to_set, uint32_t counter) 
   constexpr uint32_t cycle = 0xC00, instret = 0xC02, upper_half = 0x80;
   const uint32_t lower_half = counter & ~upper_half;
   if (lower_half < cycle || lower_half > instret || bits_to_set != 0) {
-    throw IllegalInstruction("illegal instruction: there are only cycle, time and instret, which are read-only");
+    throw IllegalInstruction(
+        "illegal instruction: there are only cycle, time and instret, which are read-only");
   }
   const uint64_t value = lower_half == instret ? core.registers.retired : core.registers.cycle;
   return counter == lower_half ? value : value >> 32;
 }
 
 Descriptor load_descriptor(Core& core, uint32_t base, uint32_t offset = 0) {
-  const AddressRange range = core.access(base + offset, sizeof(Descriptor), alignof(Descriptor), Direction::read);
+  const AddressRange range =
+      core.access(base + offset, sizeof(Descriptor), alignof(Descriptor), Direction::read);
   const auto descriptor = load_unaligned<Descriptor>(core.memory.host(range.begin));
   validate(descriptor);
   return descriptor;
 }
 
 void store_descriptor(Core& core, uint32_t base, const Descriptor& descriptor, uint32_t offset) {
-  const AddressRange range = core.access(base + offset, sizeof(Descriptor), alignof(Descriptor), Direction::write);
+  const AddressRange range =
+      core.access(base + offset, sizeof(Descriptor), alignof(Descriptor), Direction::write);
   store_unaligned(core.memory.host(range.begin), descriptor);
 }
 
@@ -84,7 +90,8 @@ ImageSize measure_image(Core& core, const Descriptor& packed) {
   ResolvedTensor resolved;
   Bytes blank_image;
   core.tensors.resolve(packed, Direction::read, resolved, blank_image);
-  core.registers.cycle = core.pipeline.await_memory(core.registers.cycle, resolved.operand.range, false, core.registers.position);
+  core.registers.cycle = core.pipeline.await_memory(core.registers.cycle, resolved.operand.range,
+                                                    false, core.registers.position);
   return {resolved.operand.shape(), resolved.operand.image.size()};
 }
 
@@ -109,7 +116,9 @@ void begin_region(Core& core, uint32_t name_address) {
                              core.memory.read_string(name_address, max_region_name_length));
 }
 
-void end_region(Core& core) { core.pipeline.end_region(core.registers.cycle, core.registers.retired); }
+void end_region(Core& core) {
+  core.pipeline.end_region(core.registers.cycle, core.registers.retired);
+}
 
 /// An instruction's operands by kind, as the generated cases ask for them.
 struct Operands {
@@ -121,8 +130,12 @@ struct Operands {
   uint32_t scalar_in(unsigned index) const { return core.registers.x[fields[index]]; }
   const Descriptor& descriptor_in(unsigned index) const { return core.tensors.get(fields[index]); }
 
-  void set_scalar_out(unsigned index, uint32_t value) const { core.registers.set(fields[index], value); }
-  void set_descriptor_out(unsigned index, const Descriptor& value) const { core.tensors.set(fields[index], value); }
+  void set_scalar_out(unsigned index, uint32_t value) const {
+    core.registers.set(fields[index], value);
+  }
+  void set_descriptor_out(unsigned index, const Descriptor& value) const {
+    core.tensors.set(fields[index], value);
+  }
 };
 
 }  // namespace

@@ -188,8 +188,9 @@ template <typename Scalar>
 template <typename Scalar>
 constexpr bool can_forward(Forward forward) {
   constexpr Form form = Scalar::form;
-  if (forward == Forward::in_place)
+  if (forward == Forward::in_place) {
     return Scalar::opcode == Opcode::ADDI || Scalar::opcode == Opcode::ADD;
+  }
   if (forward == Forward::first) return form != Form::constant && form != Form::jump;
   const bool has_two =
       form == Form::register_register || form == Form::store || form == Form::branch;

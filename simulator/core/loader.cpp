@@ -39,7 +39,8 @@ AddressRange storage_of(const DeclaredTensor& tensor, const Memory& memory, Dire
   if (descriptor.address % bytes_of(descriptor.type, 1) != 0) {
     fail("tensor '{}' is misaligned, at {:#010x}", tensor.name, descriptor.address);
   }
-  return memory.check(descriptor.address, descriptor.address + descriptor.storage_bytes(), direction);
+  return memory.check(descriptor.address, descriptor.address + descriptor.storage_bytes(),
+                      direction);
 }
 
 void load(const Program& program, Memory& memory) {

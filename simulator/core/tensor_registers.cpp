@@ -84,17 +84,21 @@ void TensorRegisters::resolve(const Descriptor& descriptor, Direction direction,
   }
   const uint32_t alignment = is_packed ? image_alignment : bytes_of(descriptor.type, 1);
   if (!operand.range.empty() && (descriptor.address & (alignment - 1)) != 0) {
-    throw MemoryFault(fmt::format("{} is misaligned: its address, {:#010x}, is not a multiple of {}",
-                                  to_string(operand), descriptor.address, alignment));
+    throw MemoryFault(
+        fmt::format("{} is misaligned: its address, {:#010x}, is not a multiple of {}",
+                    to_string(operand), descriptor.address, alignment));
   }
   if (direction == Direction::write && footprint.overlaps_itself()) {
     fail("the destination, {}, overlaps itself", to_string(operand));
   }
   // An empty view may point anywhere, and kernels like a pointer that is not null.
-  operand.data = memory_.host(operand.range.empty() ? program_.segments()[0].range.begin : descriptor.address);
+  operand.data =
+      memory_.host(operand.range.empty() ? program_.segments()[0].range.begin : descriptor.address);
 
   operand.image = {};
-  if (is_packed) operand.format_parameters = memory_.read(descriptor.format_address, descriptor.format_bytes);
+  if (is_packed) {
+    operand.format_parameters = memory_.read(descriptor.format_address, descriptor.format_bytes);
+  }
   if (is_packed && direction == Direction::read) attach_image(operand, blank_image);
 
   resolved.access = {.range = operand.range,

@@ -45,8 +45,9 @@ class Operands {
   /// Makes the result known, and records the operands.
   void commit(Operation& operation) {
     for (unsigned index = 0; index < kinds_.size(); ++index) {
-      if (is_tensor(index))
+      if (is_tensor(index)) {
         operation.access_slots[operation.access_count++] = tensors_[index]->access;
+      }
     }
     if (kinds_[0].kind == OperandKind::scalar_out) {
       core_.registers.set(fields_[0], result_);
@@ -55,8 +56,9 @@ class Operands {
     }
     Access& written = operation.access_slots[0];
     written.is_write = true;
-    if (tensor(0).descriptor.is_packed())
+    if (tensor(0).descriptor.is_packed()) {
       written.bytes = read_header(core_.memory.span(written.range)).bytes;
+    }
     if (operation.unit == Unit::load && !written.in_scratchpad) operation.unit = Unit::store;
   }
 

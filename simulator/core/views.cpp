@@ -54,8 +54,10 @@ Descriptor with_shape(const Descriptor& view, const Shape& shape) {
       const uint32_t old_stride = view.strides[old_axis];
       if (available == 1) stride = old_stride;
       if (length != 1 && old_stride != static_cast<uint32_t>(stride * available)) {
-        fail("the elements of this {} view are not evenly spaced enough to be seen as {}; copy it first",
-             to_string(view.shape), to_string(shape));
+        fail(
+            "the elements of this {} view are not evenly spaced enough to be seen as {}; copy it "
+            "first",
+            to_string(view.shape), to_string(shape));
       }
       available *= length;
     }
@@ -69,7 +71,9 @@ Descriptor with_shape(const Descriptor& view, const Shape& shape) {
 }  // namespace
 
 void require_axis(const Descriptor& view, uint32_t axis) {
-  if (axis >= view.shape.rank) fail("a view of shape {} has no axis {}", to_string(view.shape), axis);
+  if (axis >= view.shape.rank) {
+    fail("a view of shape {} has no axis {}", to_string(view.shape), axis);
+  }
 }
 
 Descriptor slice(Descriptor view, uint32_t start, uint32_t length, uint32_t axis) {
@@ -147,7 +151,8 @@ Descriptor flatten(const Descriptor& view) {
 Descriptor tile(Descriptor tiled, uint32_t number) {
   if (!tiled.is_packed()) fail("a dense tensor has no tiles; use tslice");
   if (number >= tiled.tiles()) {
-    fail("tile {} is outside its tensor, which has {}", static_cast<int32_t>(number), tiled.tiles());
+    fail("tile {} is outside its tensor, which has {}", static_cast<int32_t>(number),
+         tiled.tiles());
   }
   if (tiled.tile_rows == 0) return tiled;
   tiled.address += number * tiled.room_bytes;
@@ -183,7 +188,8 @@ Descriptor with_stride(Descriptor view, uint32_t stride, uint32_t axis) {
 
 Descriptor with_window(Descriptor view, uint32_t value, uint32_t field) {
   if (value > UINT16_MAX) {
-    fail("a window's fields range up to {}, and this is {}", UINT16_MAX, static_cast<int32_t>(value));
+    fail("a window's fields range up to {}, and this is {}", UINT16_MAX,
+         static_cast<int32_t>(value));
   }
   Window& window = view.window;
   const std::array pairs = {&window.size, &window.stride, &window.dilation, &window.pad_before,

@@ -45,8 +45,9 @@ std::string_view verb_of(const Touch& touch) {
 }
 
 const DeclaredTensor* tensor_of(const Program& program, const Touch& touch, uint32_t address) {
-  if (touch.operand != nullptr)
+  if (touch.operand != nullptr) {
     return program.tensor_named_at(touch.operand->descriptor.name_address);
+  }
   const auto found = std::ranges::find_if(program.tensors(), [&](const DeclaredTensor& tensor) {
     return storage_range(tensor).contains(address);
   });

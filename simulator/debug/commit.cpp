@@ -10,7 +10,8 @@ constexpr uint32_t bytes_per_line = 64;
 
 class WriteRecorder final : public Observer {
  public:
-  WriteRecorder(const Memory& memory, std::vector<AddressRange>& runs) : memory_(memory), runs_(runs) {}
+  WriteRecorder(const Memory& memory, std::vector<AddressRange>& runs)
+      : memory_(memory), runs_(runs) {}
 
   void before(std::span<const Touch> touches) override {
     if (touches[0].operand == nullptr) record(touches[0]);
@@ -21,7 +22,8 @@ class WriteRecorder final : public Observer {
   void record(const Touch& touch) {
     if (touch.direction != Direction::write) return;
     used_footprint(memory_, touch).any_run([&](int64_t bit, int64_t bits) {
-      const AddressRange run{static_cast<uint32_t>(bit / 8), static_cast<uint32_t>((bit + bits + 7) / 8)};
+      const AddressRange run{static_cast<uint32_t>(bit / 8),
+                             static_cast<uint32_t>((bit + bits + 7) / 8)};
       // Runs of bits can share a byte.
       if (!runs_.empty() && run.begin >= runs_.back().begin && run.begin <= runs_.back().end) {
         runs_.back().end = run.end;
@@ -70,17 +72,21 @@ Commit step_and_record(Machine& machine) {
 
 void write_commit(const Machine& machine, const Commit& commit,
                   const std::function<void(std::string_view)>& write) {
-  write(fmt::format("{} {:08x} {:08x} {}\n", commit.number, commit.pc, commit.word, to_string(*decode(commit.word))));
+  write(fmt::format("{} {:08x} {:08x} {}\n", commit.number, commit.pc, commit.word,
+                    to_string(*decode(commit.word))));
   if (commit.scalar_register) {
-    write(fmt::format("  x{} {:08x}\n", commit.scalar_register->first, commit.scalar_register->second));
+    write(fmt::format("  x{} {:08x}\n", commit.scalar_register->first,
+                      commit.scalar_register->second));
   }
   if (commit.tensor_register) {
-    const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(Descriptor)>>(commit.tensor_register->second);
+    const auto bytes =
+        std::bit_cast<std::array<uint8_t, sizeof(Descriptor)>>(commit.tensor_register->second);
     write(fmt::format("  m{} {}\n", commit.tensor_register->first, hex(bytes)));
   }
   for (AddressRange run : commit.memory) {
     while (!run.empty()) {
-      const ByteSpan bytes = machine.core().memory.read(run.begin, std::min(run.bytes(), bytes_per_line));
+      const ByteSpan bytes =
+          machine.core().memory.read(run.begin, std::min(run.bytes(), bytes_per_line));
       write(fmt::format("  @{:08x} {}\n", run.begin, hex(bytes)));
       run.begin += bytes.size();
     }

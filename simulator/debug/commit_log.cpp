@@ -16,7 +16,8 @@ Stop CommitLog::run(const std::function<bool()>& should_pause) {
   while (!machine_.exit_code()) {
     if (is_logging()) {
       if (should_pause()) return Stop::paused;
-      write_commit(machine_, step_and_record(machine_), [this](std::string_view text) { file_.write(text); });
+      write_commit(machine_, step_and_record(machine_),
+                   [this](std::string_view text) { file_.write(text); });
     } else if (const Stop stop = machine_.run(should_pause); !is_logging()) {
       return stop;
     }

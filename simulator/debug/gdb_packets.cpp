@@ -29,7 +29,8 @@ std::optional<Event> PacketParser::feed(char byte) {
     uint8_t expected = 0;
     const bool is_whole = !llvm::StringRef(checksum_).getAsInteger(16, expected) &&
                           expected == sum_ && payload_.size() <= max_payload_bytes;
-    return is_whole ? Event{Event::Kind::packet, std::exchange(payload_, {})} : Event{Event::Kind::damaged_packet};
+    return is_whole ? Event{Event::Kind::packet, std::exchange(payload_, {})}
+                    : Event{Event::Kind::damaged_packet};
   } else if (byte == '#' && state_ == State::payload) {
     state_ = State::checksum;
   } else {
@@ -51,7 +52,8 @@ std::string frame(std::string_view payload) {
     if (is_special) escaped += escape;
     escaped += is_special ? static_cast<char>(byte ^ escape_mask) : byte;
   }
-  return fmt::format("${}#{:02x}", escaped, std::accumulate(escaped.begin(), escaped.end(), 0U) % 256);
+  return fmt::format("${}#{:02x}", escaped,
+                     std::accumulate(escaped.begin(), escaped.end(), 0U) % 256);
 }
 
 }  // namespace lacuna::gdb

@@ -25,7 +25,8 @@ void LoopbackServer::Socket::reset(int descriptor) {
 LoopbackServer::LoopbackServer(uint16_t port) {
   socket_.reset(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   enable(socket_.get(), SOL_SOCKET, SO_REUSEADDR);
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t length = sizeof address;
   if (bind(socket_.get(), generic, length) != 0 || listen(socket_.get(), 1) != 0 ||
@@ -53,7 +54,8 @@ bool LoopbackServer::accept(const std::function<bool()>& give_up) {
 
 std::string LoopbackServer::receive() {
   std::string bytes(max_payload_bytes, '\0');
-  const ssize_t count = llvm::sys::RetryAfterSignal(-1, recv, socket_.get(), bytes.data(), bytes.size(), 0);
+  const ssize_t count =
+      llvm::sys::RetryAfterSignal(-1, recv, socket_.get(), bytes.data(), bytes.size(), 0);
   bytes.resize(std::max<ssize_t>(count, 0));
   return bytes;
 }
@@ -61,7 +63,8 @@ std::string LoopbackServer::receive() {
 void LoopbackServer::send(std::string_view bytes) {
   // If gdb has gone, the next `receive` says so.
   for (ssize_t count = 0; count >= 0 && !(bytes = bytes.substr(count)).empty();) {
-    count = llvm::sys::RetryAfterSignal(-1, ::send, socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    count = llvm::sys::RetryAfterSignal(-1, ::send, socket_.get(), bytes.data(), bytes.size(),
+                                        MSG_NOSIGNAL);
   }
 }
 

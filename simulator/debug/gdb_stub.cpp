@@ -16,7 +16,14 @@ constexpr size_t max_chunk_bytes = max_payload_bytes / 2 - 16;
 constexpr StringRef program_path = "/program.elf";
 
 /// gdb's own numbers, which are the same on every host.
-enum Signal : uint8_t { interrupt = 2, illegal = 4, trace = 5, aborted = 6, segmentation = 11, cpu_limit = 24 };
+enum Signal : uint8_t {
+  interrupt = 2,
+  illegal = 4,
+  trace = 5,
+  aborted = 6,
+  segmentation = 11,
+  cpu_limit = 24
+};
 
 Signal signal_of(Trap::Kind kind) {
   switch (kind) {
@@ -60,9 +67,11 @@ std::string transfer(StringRef document, StringRef arguments) {
 std::string target_description() {
   std::string registers;
   for (unsigned number = 0; number < pc_number; ++number) {
-    registers += fmt::format(R"(<reg name="{}" bitsize="32" type="int"/>)", scalar_register_name(number));
+    registers +=
+        fmt::format(R"(<reg name="{}" bitsize="32" type="int"/>)", scalar_register_name(number));
   }
-  return fmt::format(R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv32</architecture>)"
+  return fmt::format(
+      R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv32</architecture>)"
       R"(<osabi>none</osabi><feature name="org.gnu.gdb.riscv.cpu">{}<reg name="pc" bitsize="32" type="code_ptr"/></feature></target>)",
       registers);
 }
@@ -122,7 +131,9 @@ Ending Stub::serve() {
     }
   }
   for (const uint32_t address : breakpoints_) machine_.set_breakpoint(address, false);
-  if (trap_ && ending_ == Ending::killed && trap_->kind != Trap::Kind::breakpoint) throw Trap(*trap_);
+  if (trap_ && ending_ == Ending::killed && trap_->kind != Trap::Kind::breakpoint) {
+    throw Trap(*trap_);
+  }
   return *ending_;
 }
 
@@ -168,8 +179,10 @@ std::optional<std::string> Stub::answer(StringRef packet) {
 
 std::string Stub::answer_query(StringRef packet) {
   if (packet.starts_with("qSupported")) {
-    return fmt::format("PacketSize={:x};QStartNoAckMode+;qXfer:features:read+;qXfer:exec-file:read+;"
-                       "swbreak+;vContSupported+", max_payload_bytes);
+    return fmt::format(
+        "PacketSize={:x};QStartNoAckMode+;qXfer:features:read+;qXfer:exec-file:read+;"
+        "swbreak+;vContSupported+",
+        max_payload_bytes);
   }
   if (packet == "QStartNoAckMode") {
     acknowledges_ = false;
@@ -179,8 +192,12 @@ std::string Stub::answer_query(StringRef packet) {
   if (packet.starts_with("qAttached")) return "0";
   if (packet == "vCont?") return "vCont;c;C;s;S";
   if (packet.consume_front("vCont;") && !packet.empty()) return resume(packet.front());
-  if (packet.consume_front("qXfer:features:read:target.xml:")) return transfer(target_description(), packet);
-  if (packet.consume_front("qXfer:exec-file:read:")) return transfer(program_path, packet.split(':').second);
+  if (packet.consume_front("qXfer:features:read:target.xml:")) {
+    return transfer(target_description(), packet);
+  }
+  if (packet.consume_front("qXfer:exec-file:read:")) {
+    return transfer(program_path, packet.split(':').second);
+  }
   if (packet.consume_front("vFile:")) return answer_file(packet);
   if (packet.consume_front("qRcmd,")) {
     print(monitor_(from_hex(packet)));
@@ -222,7 +239,8 @@ void Stub::write_register(uint32_t number, Arguments value) {
 std::string Stub::read_memory(Arguments arguments) const {
   const uint32_t address = take_number(arguments);
   // A short answer makes gdb ask for the rest, so it gets all that is mapped.
-  const size_t bytes = std::min<size_t>({take_number(arguments), max_chunk_bytes, abi::page_bytes - address % abi::page_bytes});
+  const size_t bytes = std::min<size_t>(
+      {take_number(arguments), max_chunk_bytes, abi::page_bytes - address % abi::page_bytes});
   return to_hex(as_text(machine_.core().memory.read(address, bytes)));
 }
 
@@ -244,9 +262,12 @@ void Stub::set_point(Arguments arguments, bool enabled) {
     breakpoints_.insert(address);
     return;
   }
-  if (type - first_watchpoint_type > static_cast<uint32_t>(Watchpoint::Kind::access)) fail("no such type");
-  const Watchpoint watchpoint{static_cast<Watchpoint::Kind>(type - first_watchpoint_type),
-                              machine_.core().memory.check(address, int64_t{address} + bytes, Direction::read)};
+  if (type - first_watchpoint_type > static_cast<uint32_t>(Watchpoint::Kind::access)) {
+    fail("no such type");
+  }
+  const Watchpoint watchpoint{
+      static_cast<Watchpoint::Kind>(type - first_watchpoint_type),
+      machine_.core().memory.check(address, int64_t{address} + bytes, Direction::read)};
   enabled ? watchpoints_.add(watchpoint) : watchpoints_.remove(watchpoint);
 }
 
@@ -266,12 +287,14 @@ std::string Stub::execute(bool single_step) {
   try {
     if (single_step) {
       if (!at_ebreak) machine_.step();
-    } else if (const Stop stop = machine_.run([this] { return take_interrupt(); }); stop != Stop::exited) {
+    } else if (const Stop stop = machine_.run([this] { return take_interrupt(); });
+               stop != Stop::exited) {
       return stop == Stop::breakpoint ? stopped(trace, "swbreak:;") : stopped(interrupt);
     }
   } catch (const Watchpoint& watchpoint) {
     constexpr std::array names = {"watch", "rwatch", "awatch"};
-    return stopped(trace, fmt::format("{}:{:x};", names[static_cast<size_t>(watchpoint.kind)], watchpoint.range.begin));
+    return stopped(trace, fmt::format("{}:{:x};", names[static_cast<size_t>(watchpoint.kind)],
+                                      watchpoint.range.begin));
   } catch (const Trap& trap) {
     trap_ = trap;
     if (trap.kind != Trap::Kind::breakpoint) print(trap.what());

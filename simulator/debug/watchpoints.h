@@ -31,8 +31,9 @@ class Watchpoints final : public Observer {
     if (found == watchpoints_.end()) return;
     watchpoints_.erase(found);
     core_.memory.unwatch(watchpoint.range, Memory::Watcher::debugger);
-    for (const Watchpoint& other : watchpoints_)
+    for (const Watchpoint& other : watchpoints_) {
       core_.memory.watch(other.range, Memory::Watcher::debugger);
+    }
   }
 
   void before(std::span<const Touch> touches) override {

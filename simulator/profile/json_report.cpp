@@ -276,8 +276,9 @@ class JsonReport {
     json_.member("bucket_cycles", profile_.timeline.bucket_cycles());
     for (size_t track = 0; track <= Timeline::channel_track; ++track) {
       json_.begin_array(track == Timeline::channel_track ? "dram" : unit_names[track]);
-      for (const Timeline::Bucket& bucket : profile_.timeline.buckets())
+      for (const Timeline::Bucket& bucket : profile_.timeline.buckets()) {
         json_.member({}, bucket[track]);
+      }
       json_.end();
     }
     json_.end();

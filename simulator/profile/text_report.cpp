@@ -238,15 +238,17 @@ class TextReport {
     std::vector<std::string> stalls;
     for (size_t index = 0; index < stall_names.size(); ++index) {
       const uint64_t cycles = line.tally.stalls.values[index];
-      if (matters(cycles))
+      if (matters(cycles)) {
         stalls.push_back(fmt::format("{} on {}", grouped(cycles), stall_names[index]));
+      }
     }
     std::vector<std::string> waits;
     const auto add_wait = [&](uint64_t cycles, std::string_view what) {
       if (matters(cycles)) waits.push_back(fmt::format("{} for {}", grouped(cycles), what));
     };
-    for (const Profile::Awaited& awaited : line.awaited)
+    for (const Profile::Awaited& awaited : line.awaited) {
       add_wait(awaited.cycles, describe(profile_, awaited, line.id.file));
+    }
     add_wait(line.tally.waits[Wait::queue], "its turn in the instruction queue");
     add_wait(line.tally.waits[Wait::channel], "the DRAM channel");
 

@@ -156,8 +156,9 @@ class Estimator {
     picked_.run_stride_bytes = scattered_stride;
     const uint32_t granule =
         table.in_scratchpad ? config_.scratchpad.bank_width_bytes : config_.dram.burst_bytes;
-    if (occupied_bytes(picked_, granule) <= occupied_bytes(table, granule))
+    if (occupied_bytes(picked_, granule) <= occupied_bytes(table, granule)) {
       picked_slot_ = picks.operand;
+    }
   }
 
   double mac_pj(bool floats, unsigned bits) const {

@@ -63,8 +63,9 @@ double register_value(const Operand& source, uint32_t bits) {
 }
 
 void require_fit(uint64_t count, uint64_t limit, const Operand& source, std::string_view place) {
-  if (count > limit)
+  if (count > limit) {
     fail("the count in {} is {}, which does not fit {}", to_string(source), count, place);
+  }
 }
 
 CountWork total_to_register(const Tally& tally, uint32_t& total, const Operand& source) {

@@ -32,7 +32,10 @@ def rows(bench):
         return ours, theirs - start_up
 
     def geometric_mean():
-        return [math.prod(times) ** (1 / len(times)) for times in zip(*map(measure, PROGRAMS), strict=True)]
+        return [
+            math.prod(times) ** (1 / len(times))
+            for times in zip(*map(measure, PROGRAMS), strict=True)
+        ]
 
     for source in PROGRAMS:
         yield Row(f"scalar {source.name}", "qemu-riscv32", None, lambda s=source: measure(s))

@@ -22,8 +22,9 @@ inline void run_briefly(Machine& machine) {
   const Checker checker(machine.core(), [](const std::string& /*finding*/) {});
   for (int step = 0; step < 200 && !machine.exit_code(); ++step) {
     if (!std::ranges::all_of(machine.core().tensors.contents(),
-                             [](const auto& held) { return !held || is_small(*held); }))
+                             [](const auto& held) { return !held || is_small(*held); })) {
       break;
+    }
     try {
       machine.step();
     } catch (const Trap&) {

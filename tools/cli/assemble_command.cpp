@@ -13,8 +13,9 @@ void assemble_command(const AssembleOptions& options) {
     fail("-c takes one source file, not {}", options.files.size());
   }
   for (const std::string& file : options.files) {
-    if (llvm::sys::fs::equivalent(file, options.output))
+    if (llvm::sys::fs::equivalent(file, options.output)) {
       fail("-o would replace the source, '{}'", file);
+    }
   }
   const Assembly assembly = options.object_only
                                 ? assemble_object(options.files.front(), options.assembly)

@@ -27,7 +27,9 @@ llvm::sys::ProcessInfo start_gdb(uint16_t port, const std::vector<std::string>& 
 gdb::Ending serve(const Workload& workload, Machine& machine, gdb::Connection& connection) {
   // What the program printed should be there when gdb shows where it stopped.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  const auto monitor = [&](std::string_view command) { return monitor_text(workload, machine, command); };
+  const auto monitor = [&](std::string_view command) {
+    return monitor_text(workload, machine, command);
+  };
   return gdb::Stub(machine, connection, monitor).serve();
 }
 
@@ -37,7 +39,8 @@ gdb::Ending debug(const Workload& workload, Machine& machine, const RunOptions& 
                   const std::function<bool()>& give_up) {
   std::optional<gdb::LoopbackServer> server(options.gdb_port.value_or(0));
   if (!options.start_gdb) {
-    fmt::print(stderr, "lacuna: waiting for gdb-multiarch -ex 'target remote 127.0.0.1:{}'\n", server->port());
+    fmt::print(stderr, "lacuna: waiting for gdb-multiarch -ex 'target remote 127.0.0.1:{}'\n",
+               server->port());
     if (!server->accept(give_up)) return gdb::Ending::killed;
     // Nothing polls while gdb has the machine, so Ctrl-C here must end the process by itself.
     const auto handler = std::signal(SIGINT, SIG_DFL);

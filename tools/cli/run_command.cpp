@@ -94,8 +94,9 @@ class Run {
                                        checker->findings() == 1 ? "" : "s"));
       if (status == 0) status = exit_trap;
     }
-    if (options_.print_profile || was_interrupted_ || !options_.printed.empty())
+    if (options_.print_profile || was_interrupted_ || !options_.printed.empty()) {
       terminal.finish_line();
+    }
     return status;
   }
 
@@ -130,9 +131,10 @@ class Run {
 
   void report(int status) {
     const Core& core = machine_.core();
-    if (trace_)
+    if (trace_) {
       attempt("",
               [&] { trace_->finish(std::max(core.registers.cycle, core.pipeline.idle_cycle())); });
+    }
     if (log_) attempt("", [&] { log_->finish(); });
 
     std::optional<Profile> built;

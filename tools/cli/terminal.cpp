@@ -22,11 +22,13 @@ Terminal::Terminal(Machine& machine)
     : machine_(machine),
       may_show_progress_(Process::StandardErrIsDisplayed()),
       next_progress_(Clock::now() + 1s) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = 1; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, &earlier_handler_);
-  machine.core().console = [this](int descriptor, std::string_view text) { write(descriptor, text); };
+  machine.core().console = [this](int descriptor, std::string_view text) {
+    write(descriptor, text);
+  };
 }
 
 Terminal::~Terminal() {

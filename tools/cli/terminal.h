@@ -31,7 +31,7 @@ class Terminal {
   void erase_progress();
 
   Machine& machine_;
-  struct sigaction earlier_handler_ {};
+  struct sigaction earlier_handler_{};
   bool may_show_progress_;
   Clock::time_point next_progress_;
   bool shows_progress_ = false;

@@ -70,8 +70,9 @@ std::string queue_text(const Core& core) {
 
 std::string tensors_text(const Core& core) {
   std::string text;
-  for (const DeclaredTensor& tensor : core.program.tensors())
+  for (const DeclaredTensor& tensor : core.program.tensors()) {
     text += describe(core, tensor.descriptor) + "\n";
+  }
   return text;
 }
 
@@ -109,8 +110,9 @@ std::string monitor_text(const Workload& workload, const Machine& machine,
   const auto [verb, argument] = llvm::getToken(command);
   const Core& core = machine.core();
   try {
-    if (verb == "print" || verb == "tensor")
+    if (verb == "print" || verb == "tensor") {
       return value_text(workload, machine, argument.trim().str());
+    }
     if (verb == "tensors") return tensors_text(core);
     if (verb == "registers") return registers_text(core);
     if (verb == "queue") return queue_text(core);

@@ -12,6 +12,7 @@ void require_printable(const Workload& workload, const std::string& name);
 std::string value_text(const Workload& workload, const Machine& machine, const std::string& name);
 
 /// The answer to one of the debugger's `monitor` commands.
-std::string monitor_text(const Workload& workload, const Machine& machine, std::string_view command);
+std::string monitor_text(const Workload& workload, const Machine& machine,
+                         std::string_view command);
 
 }  // namespace lacuna

@@ -56,8 +56,9 @@ Workload::Workload(const std::vector<std::string>& files, const WorkloadOptions&
     : shapes_(shapes_of(given)) {
   if (files.empty()) fail("there is no program to run");
   for (const std::string& file : files) {
-    if (is_tensor_file_name(file))
+    if (is_tensor_file_name(file)) {
       fail("'{0}' is a tensor, not a program; give it to one with --in NAME={0}", file);
+    }
     if (files.size() > 1 && (is_model(file) || is_linked_program(file))) {
       fail("'{}' is a whole program, and cannot be linked with other files", file);
     }
@@ -97,8 +98,9 @@ OnnxOptions onnx_options(const WorkloadOptions& options, const Tensors& given) {
                    .inputs = given,
                    .weights = options.weights,
                    .prune = options.prune};
-  for (const auto& [name, file] : options.assembly.inputs)
+  for (const auto& [name, file] : options.assembly.inputs) {
     onnx.inputs[name] = read_tensor_file(file);
+  }
   return onnx;
 }
 
@@ -109,8 +111,9 @@ void Workload::compile(const std::string& model_file, const WorkloadOptions& opt
   const CompiledModel model = compile_onnx(model_file, options.machine, onnx);
   tiled_for_ = options.machine;
   for (const auto* ports : {&model.inputs, &model.outputs}) {
-    for (const CompiledModel::Port& port : *ports)
+    for (const CompiledModel::Port& port : *ports) {
       tensor_names_[port.onnx_name] = model.tensor_for(port.onnx_name);
+    }
   }
 
   AssemblyOptions assembly = options.assembly;

@@ -86,8 +86,9 @@ std::string CompiledModel::save(const std::string& folder) const {
   for (const std::string& file : files) {
     if (fs::is_directory(path_in(folder, file))) fail("'{}' is a folder", path_in(folder, file));
   }
-  for (const std::string& file : files)
+  for (const std::string& file : files) {
     check(fs::rename(path_in(aside, file), path_in(folder, file)), folder);
+  }
   return path_in(folder, files.back());
 }
 

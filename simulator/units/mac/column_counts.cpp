@@ -94,8 +94,9 @@ void count_windows(uint32_t* counts, const Job& job, const Matrices& images) {
   const Convolution& windows = *images.windows;
   const Rows groups = rows_at(counts, job.depth * word_bytes);
   const Rows taps = rows_at(by_tap, windows.channels * word_bytes);
-  if (windows.group_channels == 1)
+  if (windows.group_channels == 1) {
     return transpose_words(groups, taps, windows.taps(), job.products);
+  }
   const size_t bytes = windows.group_channels * word_bytes;
   for (size_t group = 0; group < job.products; ++group) {
     for (size_t tap = 0; tap < windows.taps(); ++tap) {

@@ -196,8 +196,9 @@ class OverflowFinder {
     for_each_piece({0, job_.depth}, chunk_columns, [&](Span columns) HWY_ATTR {
       coarse.words = words_for(columns.size(), Encoding::halves);
       coarse.panel = rows_at(panel_room_.room_for(coarse.words * row_bytes), row_bytes);
-      if (kernels.size() * word_bytes < row_bytes)
+      if (kernels.size() * word_bytes < row_bytes) {
         std::memset(coarse.panel.data, 0, coarse.words * row_bytes);
+      }
       transpose_words(
           coarse.panel,
           coarsening.apply(coarse_room_, stage_, w_.dense(), {product, kernels, columns}),

@@ -113,8 +113,9 @@ HWY_INLINE void transpose_square(Rows to, const uint8_t* const* rows, size_t byt
 template <typename Count>
 HWY_INLINE void transpose_band(Rows to, Rows from, Count lanes, size_t words) {
   const uint8_t* rows[word_lanes];
-  for (size_t row = 0; row < word_lanes; ++row)
+  for (size_t row = 0; row < word_lanes; ++row) {
     rows[row] = from[std::min(row, lane_count(lanes) - 1)];
+  }
   size_t word = 0;
 #if HWY_TARGET == HWY_AVX3_DL
   for (; word + word_lanes <= words; word += word_lanes) {

@@ -64,8 +64,9 @@ VectorWork unary(UnitContext& /*context*/, UnaryOperation operation, const Opera
                  const Operand& source) {
   const ElementType lanes = needs_floats(operation) ? f32 : wide_lanes(source.type());
   MapKernel kernel;
-  if (!is_float(lanes) && source.type() == destination.type())
+  if (!is_float(lanes) && source.type() == destination.type()) {
     kernel = unary_kernel(operation, source.type());
+  }
   if (kernel.function == nullptr) kernel = unary_kernel(operation, lanes);
   if (kernel.function == nullptr) kernel = conversion_kernel(source.type(), destination.type());
   map_elements(kernel, destination.view(), {broadcastable_view(source, destination)});

@@ -46,8 +46,9 @@ void fold_along(uint8_t* results, Tile tile, Partials& partials) {
     for (; at + 4 * step <= tile.columns; at += 4 * step) {
       for (size_t i = 0; i < vectors; ++i) {
         V next[4];
-        for (size_t k = 0; k < 4; ++k)
+        for (size_t k = 0; k < 4; ++k) {
           next[k] = load_run(d, run, at + k * step + i * lanes, AllLanes{});
+        }
         if constexpr (reduction == Reduction::sum) {
           totals[i] = totals[i] + next[0] + next[1] + next[2] + next[3];
         } else {
@@ -89,8 +90,9 @@ void fold_across(uint8_t* results, const uint8_t* start, Tile tile) {
   size_t at = 0;
   for (; at + vectors * lanes <= tile.columns; at += vectors * lanes) {
     hn::Vec<decltype(d)> totals[vectors];
-    for (size_t i = 0; i < vectors; ++i)
+    for (size_t i = 0; i < vectors; ++i) {
       totals[i] = load_run(d, {start}, at + i * lanes, AllLanes{});
+    }
     for (size_t row = 0; row < tile.rows; ++row) {
       for (size_t i = 0; i < vectors; ++i) {
         totals[i] =

@@ -35,8 +35,9 @@ template <auto last, typename Make>
 auto with_constant(decltype(last) value, Make make) {
   using Enum = decltype(last);
   if constexpr (last != Enum{}) {
-    if (value != last)
+    if (value != last) {
       return with_constant<static_cast<Enum>(static_cast<int>(last) - 1)>(value, make);
+    }
   }
   return make(std::integral_constant<Enum, last>{});
 }

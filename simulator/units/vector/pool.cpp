@@ -28,8 +28,9 @@ Taps taps_at(const Window& window, unsigned axis, int64_t length, int64_t place)
   const int64_t dilation = window.dilation[axis];
   const int64_t before = start < 0 ? divide_up(-start, dilation) : 0;
   int64_t end = window.size[axis];
-  if (start + (end - 1) * dilation >= length)
+  if (start + (end - 1) * dilation >= length) {
     end = divide_up(std::max<int64_t>(length - start, 0), dilation);
+  }
   return {start + before * dilation, std::max<int64_t>(end - before, 0)};
 }
 
@@ -45,8 +46,9 @@ class WindowFolder {
         pixel_bytes_(bytes_of(kernels_.lanes, image[2])),
         line_(image[1] * pixel_bytes_),
         totals_{kernels_.lanes, result} {
-    for (uint32_t x = 0; x < result[1]; ++x)
+    for (uint32_t x = 0; x < result[1]; ++x) {
       columns_.push_back(taps_at(window, horizontal, image[1], x));
+    }
   }
 
   /// The result lasts until the next call.
@@ -175,8 +177,9 @@ VectorWork pool(UnitContext& /*context*/, Pooling pooling, const Operand& destin
                 const Operand& source) {
   const Window& window = source.descriptor.window;
   Shape shape = source.view().shape;
-  if (shape.rank < 3)
+  if (shape.rank < 3) {
     fail("pooling takes [H, W, C] or [B, H, W, C], but the source is {}", to_string(source));
+  }
   for (const unsigned axis : {vertical, horizontal}) {
     uint32_t& length = shape[shape.rank - 3 + axis];
     length = std::min<uint64_t>(window.positions(axis, length, window.size[axis]), UINT32_MAX);

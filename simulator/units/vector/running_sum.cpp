@@ -38,10 +38,12 @@ VectorWork running_sum(UnitContext& /*context*/, const Operand& destination, con
                        uint32_t axis) {
   const uint64_t elements = source.shape().elements();
   require_axis(source, axis);
-  if (destination.shape() != source.shape())
+  if (destination.shape() != source.shape()) {
     fail("{} must have the shape of {}", to_string(destination), to_string(source));
-  if (elements > max_elements)
+  }
+  if (elements > max_elements) {
     fail("{} has more than the limit of {} elements", to_string(source), max_elements);
+  }
   const auto sum = is_float(source.type()) ? sum_along<float> : sum_along<uint32_t>;
   sum(destination.view(), source.view(), axis);
   return {VectorWork::Kind::add, wide_lanes(source.type()), elements};

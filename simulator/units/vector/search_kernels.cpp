@@ -65,8 +65,9 @@ uint64_t count_interval(const Tile& tile, const KernelInputs& inputs) {
   for (size_t row = 0; row < tile.rows; ++row) {
     for_each_vector(d, tile.columns, [&](size_t index, auto lanes) HWY_ATTR {
       auto inside = test(load_run(d, {tile.row(row)}, index, lanes));
-      if constexpr (std::is_integral_v<decltype(lanes)>)
+      if constexpr (std::is_integral_v<decltype(lanes)>) {
         inside = hn::And(inside, hn::FirstN(d, lanes));
+      }
       total += hn::CountTrue(d, inside);
     });
   }
@@ -147,11 +148,13 @@ int64_t count_clear_groups_kernel(const uint8_t* marks, int64_t first, int64_t l
   };
   const int64_t end = first + groups * length;
   const int64_t words = fills_words ? (end - first) / 64 : 0;
-  for (int64_t word = 0; word < words; ++word)
+  for (int64_t word = 0; word < words; ++word) {
     groups -= std::popcount(marked_groups(load_unaligned<uint64_t>(marks + first / 8 + word * 8)));
+  }
 #pragma clang loop vectorize(disable)
-  for (first += words * 64; first + step <= end; first += step)
+  for (first += words * 64; first + step <= end; first += step) {
     groups -= std::popcount(marked_groups(marks_from(first)));
+  }
   const uint64_t rest = (uint64_t{1} << (end - first)) - 1;
   return groups - std::popcount(marked_groups(marks_from(first)) & rest);
 }

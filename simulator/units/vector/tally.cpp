@@ -13,8 +13,9 @@ namespace {
 using enum ElementType;
 
 int64_t count_marks(const uint8_t* marks, int64_t first, int64_t count) {
-  if (count > marks_in_a_load)
+  if (count > marks_in_a_load) {
     return static_cast<int64_t>(count_nonzero_run(bit, 0, marks, first, count));
+  }
   return std::popcount((load_unaligned<uint64_t>(marks + first / 8) >> (first % 8)) &
                        ((uint64_t{1} << count) - 1));
 }
@@ -56,8 +57,9 @@ class Tally::Marker {
     const bool goes_by_rows =
         shape.rows == 1 || (nest.rows().strides[0] != length && length >= long_row);
     // Then only the marks need a buffer.
-    if (goes_by_rows && reader_.reads_in_place() && length_ == 1)
+    if (goes_by_rows && reader_.reads_in_place() && length_ == 1) {
       return {1, tile_capacity(bit, bit)};
+    }
     return shape;
   }
 
@@ -241,8 +243,9 @@ void Tally::rows_in(const View& source, std::span<uint32_t> counts) const {
   int64_t seen = 0;
   for_each_tile(nest, marker.tile_for(nest), [&](const auto& at, TileShape shape) {
     marker.mark(at[0], shape);
-    for (int64_t row = 0; row < shape.rows; ++row)
+    for (int64_t row = 0; row < shape.rows; ++row) {
       count[row] += marker.count(row * shape.columns, shape.columns);
+    }
     seen += shape.columns;
     if (seen < length) return;
     count += shape.rows;

@@ -63,8 +63,9 @@ template <size_t Sources>
 void map_tiles(const MapKernel& kernel, const View& destination, const View* sources,
                KernelInputs& inputs) {
   std::array<Strides, Sources + 1> strides{destination.strides};
-  for (size_t i = 0; i < Sources; ++i)
+  for (size_t i = 0; i < Sources; ++i) {
     strides[i + 1] = broadcast(sources[i], destination.shape).strides;
+  }
   LoopNest<Sources + 1> nest(destination.shape, strides);
   auto& rows = nest.rows();
   const auto& columns = nest.columns();
@@ -95,8 +96,9 @@ void map_tiles(const MapKernel& kernel, const View& destination, const View* sou
     most = {1, writer.writes_in_place() ? columns.length : result_capacity};
   }
   for_each_tile(nest, most, [&](const auto& offsets, TileShape shape) {
-    for (size_t i = 0; i < Sources; ++i)
+    for (size_t i = 0; i < Sources; ++i) {
       inputs.sources[i] = readers[i]->read_run(offsets[i + 1], shape);
+    }
     writer.write(offsets[0], shape,
                  [&](uint8_t* results) { kernel.function(results, inputs, shape.elements()); });
   });
@@ -120,8 +122,9 @@ Tile TileReader::read_rows(int64_t offset, TileShape shape) {
   const int64_t size = bits_of(lanes_) / 8;
   const auto rows = static_cast<size_t>(shape.rows);
   const auto columns = static_cast<size_t>(shape.columns);
-  if (reads_in_place())
+  if (reads_in_place()) {
     return {address_of(data_, type_, offset), row_stride_ * size, rows, columns};
+  }
   return {read_flat(offset, shape), shape.columns * size, rows, columns};
 }
 
@@ -150,8 +153,9 @@ const uint8_t* TileReader::read_flat(int64_t offset, TileShape shape) {
 }
 
 Run TileReader::read_run(int64_t offset, TileShape shape) {
-  if (column_stride_ != 0 || (shape.rows > 1 && row_stride_ != 0))
+  if (column_stride_ != 0 || (shape.rows > 1 && row_stride_ != 0)) {
     return {read_flat(offset, shape)};
+  }
   const int64_t vector = tile_capacity(lanes_, lanes_) / (tile_bytes / widest_vector_bytes);
   return {read_flat(offset, {1, std::min(vector, shape.elements())}), 0};
 }

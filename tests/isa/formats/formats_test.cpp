@@ -197,8 +197,9 @@ TEST(Rle, ChoosesPresetsThatDoNotOccur) {
 
 TEST(Rle, ALargeStreamIsCheckedBeforeAnythingIsWritten) {
   Tensor tensor{i32, {600'000}, 0, reference::Words(600'000)};
-  for (size_t place = 0; place < tensor.elements.size(); place += 1 + place % 11)
+  for (size_t place = 0; place < tensor.elements.size(); place += 1 + place % 11) {
     tensor.elements[place] = place;
+  }
   Bytes image = pack(Stored(tensor).view, RleFormat{4});
   EXPECT_TRUE(words_of(expand(image).view()) == tensor.elements);
 

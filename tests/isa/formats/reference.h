@@ -185,8 +185,9 @@ class Nm {
       if (group[position] == padding) continue;
       const double value = element_value(tensor_.type, tensor_.elements[group[position]]);
       for (size_t number = 0; number < allowed.size(); ++number) {
-        if ((allowed[number] >> position & 1) == 0)
+        if ((allowed[number] >> position & 1) == 0) {
           losses[number] += std::abs(value - tensor_.zero);
+        }
       }
     }
     return std::ranges::min_element(losses) - losses.begin();

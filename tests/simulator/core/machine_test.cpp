@@ -34,12 +34,15 @@ TEST(Machine, CommitsAloneRebuildTheStateOfAFreeRun) {
   Machine follower(classifier().program());
   while (!machine.exit_code()) {
     const Commit commit = step_and_record(machine);
-    if (const auto& written = commit.scalar_register)
+    if (const auto& written = commit.scalar_register) {
       follower.core().registers.set(written->first, written->second);
-    if (const auto& written = commit.tensor_register)
+    }
+    if (const auto& written = commit.tensor_register) {
       follower.core().tensors.set(written->first, written->second);
-    for (const AddressRange run : commit.memory)
+    }
+    for (const AddressRange run : commit.memory) {
       follower.core().memory.write(run.begin, machine.core().memory.span(run));
+    }
   }
   EXPECT_TRUE(follower.core().memory.contents() == machine.core().memory.contents());
   EXPECT_TRUE(follower.core().tensors.contents() == machine.core().tensors.contents());

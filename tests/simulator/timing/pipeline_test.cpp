@@ -213,8 +213,9 @@ TEST(Pipeline, ASnapshotRunsOnAsTheOriginalAndLeavesTheListeners) {
 TEST(Pipeline, LimitsRegions) {
   Pipeline pipeline({}, 0);
   EXPECT_THROW(pipeline.end_region(0, 0), Error);
-  for (size_t depth = 0; depth < Ledger::max_region_depth; ++depth)
+  for (size_t depth = 0; depth < Ledger::max_region_depth; ++depth) {
     pipeline.begin_region(0, 0, "r");
+  }
   EXPECT_THROW(pipeline.begin_region(0, 0, "r"), Error);
 
   pipeline = Pipeline({}, 0);

@@ -154,12 +154,14 @@ class TickingMachine {
       return conflicts(other.operation, step.memory, step.kind == store);
     };
     if (any_unfinished(owes_register)) return CoreWait::result;
-    if ((step.kind == load || step.kind == store) && any_unfinished(uses_memory))
+    if ((step.kind == load || step.kind == store) && any_unfinished(uses_memory)) {
       return CoreWait::memory;
+    }
     if (step.kind == fence && !reorder_buffer_.empty()) return CoreWait::drain;
     if (step.kind != operation) return std::nullopt;
-    if (count_in(Stage::instruction_queue) == config_.queue.instruction_entries)
+    if (count_in(Stage::instruction_queue) == config_.queue.instruction_entries) {
       return CoreWait::instruction_queue;
+    }
     if (reorder_buffer_.size() == config_.queue.reorder_entries) return CoreWait::reorder_buffer;
     return std::nullopt;
   }
@@ -169,8 +171,9 @@ class TickingMachine {
     const Step& step = steps_[result_.step_cycles.size()];
     if (const auto reason = obstacle(step)) {
       ++result_.core_waits[*reason];
-      if (reason == CoreWait::result || reason == CoreWait::memory)
+      if (reason == CoreWait::result || reason == CoreWait::memory) {
         ++result_.waits[Wait::dependency];
+      }
       ++result_.owned_cycles[reorder_buffer_.front().times.instruction];
       return;
     }

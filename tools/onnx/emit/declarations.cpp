@@ -123,8 +123,9 @@ std::string Declarations::tensor(const Argument& view, const std::string& wanted
     model_.weights.push_back({name, kind_of(format) != FormatKind::dense,
                               machine_type(tensor.type()), machine_shape(tensor.shape),
                               tensor.storage->bytes, tensor.storage});
-    if (!options_.defer_weights)
+    if (!options_.defer_weights) {
       description += fmt::format(", \"{}\"", model_.weights.back().file());
+    }
   }
   write(name, description);
   return name;
@@ -133,8 +134,9 @@ std::string Declarations::tensor(const Argument& view, const std::string& wanted
 std::string Declarations::buffer(const ScratchBuffer& buffer, unsigned copy,
                                  const std::string& wanted) {
   std::string description = describe(buffer.source, buffer.shape, buffer.format);
-  if (kind_of(buffer.format) != FormatKind::dense)
+  if (kind_of(buffer.format) != FormatKind::dense) {
     description += fmt::format(", bytes={}", buffer.bytes);
+  }
   std::string name = new_name(wanted);
   write(name, description + at(scratchpad_, buffer.offset_bytes + copy * buffer.bytes));
   return name;

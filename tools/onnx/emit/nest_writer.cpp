@@ -64,8 +64,9 @@ class NestWriter {
     BufferState& state = buffers_[*operand.buffer];
     const std::string_view role = role_of(*member.step, index);
     std::string wanted = name_for(role) + "_tile";
-    if (buffer.use == Use::temporary)
+    if (buffer.use == Use::temporary) {
       wanted = name_for(member.step->multiplies() ? "sums" : "temporary");
+    }
     if (buffer.use == Use::preloaded) wanted = name_for(role) + "_copy";
 
     state.name = declarations_.buffer(buffer, 0, buffer.copies == 2 ? wanted + "_a" : wanted);
@@ -73,7 +74,7 @@ class NestWriter {
     if (buffer.copies == 2) {
       code_.load_descriptor(state.current = new_register(), state.name);
       code_.load_descriptor(state.other = new_register(),
-                        declarations_.buffer(buffer, 1, wanted + "_b"));
+                            declarations_.buffer(buffer, 1, wanted + "_b"));
     }
     if (buffer.use == Use::preloaded) {
       code_.load_descriptor("m29", state.name);
@@ -107,8 +108,9 @@ class NestWriter {
   std::string_view noun_for(const Loop& loop) const {
     if (loop.dimension == channel_dimension) return "channels";
     const Step::Kind kind = nest_.steps[0].step->kind;
-    if (kind == Step::Kind::convolution)
+    if (kind == Step::Kind::convolution) {
       return std::array{"kernels", "columns", "rows", "images"}[loop.dimension];
+    }
     if (loop.dimension == 0) return nest_.multiplies() ? "kernels" : "columns";
     return loop.dimension == 1 ? "rows" : "planes";
   }
@@ -213,8 +215,8 @@ class NestWriter {
   void describe_packed_weights(const std::string& target, const Operand& weights) {
     const auto loop = std::ranges::find(nest_.loops, 0, &Loop::dimension);
     const int64_t tile_rows = loop == nest_.loops.end() ? 0 : loop->tile;
-    code_.load_descriptor(target,
-        declarations_.tensor(weights, name_for("weights"), nest_.weights_format, tile_rows));
+    code_.load_descriptor(target, declarations_.tensor(weights, name_for("weights"),
+                                                       nest_.weights_format, tile_rows));
     if (tile_rows == 0) return;
     code_.instruction("li", "t0", tile_rows);
     code_.instruction("divu", "t0", start_register(loop - nest_.loops.begin()), "t0");

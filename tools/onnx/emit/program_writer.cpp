@@ -39,8 +39,9 @@ void write_layer(const Layer& layer, size_t number, Declarations& declarations, 
   const std::string label = declarations.new_name(label_for(layer, number));
   text.line();
   text.line(fmt::format("#{:=<98}", " "));
-  for (const Node* node : layer.nodes)
+  for (const Node* node : layer.nodes) {
     text.line(fmt::format("# {} {}", node->operation, in_quotes(node->name)));
+  }
   Listing code(text.is_far());
   code.line(label + ":");
   code.begin_region(in_quotes(layer.main->name));

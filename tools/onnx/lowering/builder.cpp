@@ -38,8 +38,9 @@ Tensor fold(const Primitive& primitive, DataType type, const Dims& shape,
   const auto bytes = std::make_shared<Bytes>(count_elements(shape) * size);
   std::array<Number, 3> numbers{};
   for (size_t offset = 0; offset < bytes->size(); offset += size) {
-    for (size_t source = 0; source < readers.size(); ++source)
+    for (size_t source = 0; source < readers.size(); ++source) {
       numbers[source] = readers[source].next();
+    }
     store_number(type, bytes->data() + offset, primitive.fold(numbers.data()));
   }
   return make_constant(type, shape, *bytes, bytes);
@@ -56,8 +57,9 @@ bool merge_two_axes(std::vector<Argument>& arguments) {
       return view_with_shape(argument.tensor, merged).has_value();
     };
     if (!std::ranges::all_of(arguments, allows)) continue;
-    for (Argument& argument : arguments)
+    for (Argument& argument : arguments) {
       argument.tensor = *view_with_shape(argument.tensor, merged);
+    }
     return true;
   }
   return false;

@@ -61,8 +61,9 @@ Tensor Builder::reduce(Reducer reducer, const Tensor& x, int axis) {
   const Dims shape = with_length(x.shape, axis, 1);
   if (x.shape[axis] == 1 && !finds_position) return x;
   if (x.shape[axis] == 1) return broadcast(make_scalar(type, 0), shape);
-  if (x.elements() != 0 && may_fold({x}, x.elements()))
+  if (x.elements() != 0 && may_fold({x}, x.elements())) {
     return fold_reduction(reducer, type, x, axis);
+  }
 
   const Dims order = memory_order(x);
   const Tensor source = with_rank(permute(x, order), 0);
@@ -123,8 +124,9 @@ Tensor Builder::concatenate(const std::vector<Tensor>& parts, int axis) {
   }
   if (length == model->shape[axis]) return *model;
   const Dims shape = with_length(model->shape, axis, length);
-  if (may_fold(parts, count_elements(shape)))
+  if (may_fold(parts, count_elements(shape))) {
     return fold_concatenation(*model, parts, axis, length);
+  }
 
   Tensor result = make_tensor(model->type(), shape, memory_order(*model));
   int64_t start = 0;

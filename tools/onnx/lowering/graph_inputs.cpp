@@ -89,7 +89,8 @@ Dims InputBinder::declared_shape(const GraphInput& input) const {
     if (!length && !dimensions_.contains(symbol)) {
       const std::string flag =
           symbol.empty() ? "" : fmt::format(", or -D {}=LENGTH", in_quotes(symbol));
-      throw OpenShapeError<Error>(fmt::format("its shape {} is open: give it with --in{}", describe(*input.shape), flag));
+      throw OpenShapeError<Error>(
+          fmt::format("its shape {} is open: give it with --in{}", describe(*input.shape), flag));
     }
     shape.push_back(length ? *length : dimensions_.at(symbol));
   }

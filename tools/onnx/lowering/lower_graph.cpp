@@ -20,8 +20,9 @@ class Lowering {
     constexpr int64_t operations_on_each_weight = 10;
     for (const auto& [name, tensor] : graph.initialisers) {
       values_.emplace(name, tensor);
-      if (size_of(tensor.type()) != 0)
+      if (size_of(tensor.type()) != 0) {
         result_.folding_allowance += operations_on_each_weight * tensor.elements();
+      }
     }
     for (const Node& node : graph.nodes) {
       for (const std::string& output : node.outputs) {

@@ -66,8 +66,9 @@ class Reader {
       if (!graph.initialisers.contains(input.name())) graph.inputs.push_back(read_input(input));
     }
     for (const auto& output : source.output()) graph.outputs.push_back(output.name());
-    for (const auto& node : source.node())
+    for (const auto& node : source.node()) {
       graph.nodes.push_back(read_node(node, graph.nodes.size()));
+    }
     return graph;
   }
 

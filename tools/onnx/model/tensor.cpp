@@ -98,8 +98,9 @@ Tensor make_constant(DataType type, const Dims& shape, ByteSpan bytes,
 Tensor make_constant(DataType type, const Dims& shape, const std::vector<Number>& values) {
   const size_t size = size_of(type);
   const auto bytes = std::make_shared<Bytes>(values.size() * size);
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     store_number(type, bytes->data() + i * size, values[i]);
+  }
   return make_constant(type, shape, *bytes, bytes);
 }
 

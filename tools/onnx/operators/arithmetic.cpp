@@ -135,8 +135,9 @@ Value power(Call& call) {
     for (int factors = 1; factors < exponent; ++factors) product = call.multiply(product, x);
     return product;
   }
-  if (!is_real(x.type()))
+  if (!is_real(x.type())) {
     fail("an integer's exponent must be a constant from 1 to {}", most_factors);
+  }
   const Tensor base = call.convert(x, DataType::f32);
   return call.convert(real_power(call, base, call.convert(y, DataType::f32)), x.type());
 }

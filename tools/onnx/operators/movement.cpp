@@ -61,8 +61,9 @@ Value gather_elements(Call& call) {
     if (axis == chosen) {
       place = call.select(call.apply(op::less, indices, 0), call.add(indices, length), indices);
     } else {
-      if (indices.shape[axis] > length)
+      if (indices.shape[axis] > length) {
         fail("its indices are longer than its data along axis {}", axis);
+      }
       place = move_axis(with_rank(call.iota(indices.shape[axis]), x.rank()), x.rank() - 1, axis);
     }
     places = call.add(call.multiply(places, length), place);
@@ -114,8 +115,9 @@ Value pad(Call& call) {
 Value tile(Call& call) {
   Tensor x = call.input(0);
   const Dims repeats = call.input_integers(1);
-  if (repeats.size() != x.shape.size())
+  if (repeats.size() != x.shape.size()) {
     fail("it has {} repeats for {} axes", repeats.size(), x.rank());
+  }
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t length = x.shape[axis];
     const Dims apart = with_axes(x.shape, axis, {repeats[axis], length});

@@ -82,8 +82,9 @@ Value multiply(Call& call, const Product& product) {
   std::optional<Tensor> bias;
   if (product.bias) {
     bias = real_values(call, *product.bias);
-    if (!is_real(bias->type()))
+    if (!is_real(bias->type())) {
       fail("its bias is {}, and its sums are float", name_of(bias->type()));
+    }
     bias = call.convert(*bias, DataType::f32);
   }
   return call.convert(spmac(call, product, DataType::f32, {x}, {w}, bias), x.type());
@@ -96,8 +97,9 @@ Value transposed(const Value& matrices) {
 
 /// Broadcasts, then reshapes. A quantised value stays so if its scale need not follow.
 Value regrouped(Call& call, Value value, const Dims& stretched, const Dims& shape) {
-  if (value.quantisation && value.quantisation->scale.rank() == 0)
+  if (value.quantisation && value.quantisation->scale.rank() == 0) {
     value = with_one_zero(call, value);
+  }
   if (!value.has_one_scale()) value = real_values(call, value);
   value.tensor = call.reshape(broadcast(value.tensor, stretched), shape);
   return value;

@@ -131,8 +131,9 @@ class Resizer {
 };
 
 std::vector<Number> scales_of(Call& call) {
-  if (const Attribute* old = call.attribute("scales"))
+  if (const Attribute* old = call.attribute("scales")) {
     return {old->reals.begin(), old->reals.end()};
+  }
   const size_t index = call.opset() < 11 ? 1 : 2;
   return call.has_input(index) ? call.input_numbers(index) : std::vector<Number>();
 }
@@ -155,8 +156,9 @@ Value resize(Call& call) {
     const int axis = checked_axis(axes[i], x.rank());
     const auto from = static_cast<float>(x.shape[axis]);
     const float scale = scales.empty() ? sizes[i] / from : static_cast<float>(scales[i]);
-    if (!std::isnormal(scale) || scale < 0 || scale * from > max_elements)
+    if (!std::isnormal(scale) || scale < 0 || scale * from > max_elements) {
       fail("it scales axis {} by {}", axis, scale);
+    }
     const float to = scales.empty() ? sizes[i] : scale * from;
     Stretch stretch{axis, x.shape[axis], static_cast<int64_t>(to), scale, to != std::floor(to)};
     if (resizer.crops()) {

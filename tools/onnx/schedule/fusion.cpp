@@ -53,8 +53,9 @@ Nest nest_of(const Step& step) {
 /// A step may read the nest's results only as they were written, so that tile feeds tile.
 bool try_to_join(Nest& nest, const Step& step) {
   if (step.kind != Kind::elementwise && step.kind != Kind::reduction) return false;
-  if (nest.steps[0].step->kind == Kind::whole || nest.steps.size() == most_steps_in_nest)
+  if (nest.steps[0].step->kind == Kind::whole || nest.steps.size() == most_steps_in_nest) {
     return false;
+  }
   for (const NestStep& earlier : nest.steps) {
     const Tensor& result = earlier.step->destination();
     for (const Argument& argument : step.arguments) {
@@ -97,8 +98,9 @@ PerDimension axes_of(const Step& step, size_t argument, const Tensor& tensor) {
 /// All results of a nest get one rank, so that a tile's descriptor serves its writer and readers.
 void make_operands(Nest& nest) {
   int rank = 0;
-  for (const NestStep& member : nest.steps)
+  for (const NestStep& member : nest.steps) {
     rank = std::max(rank, member.step->destination().rank());
+  }
   std::set<const Storage*> results;
   for (NestStep& member : nest.steps) {
     const Step& step = *member.step;
@@ -134,8 +136,9 @@ class LayerBuilder {
       }
       reduces_ |= step.kind == Kind::reduction;
       written_.insert(step.destination().storage.get());
-      for (const Argument& argument : step.arguments)
+      for (const Argument& argument : step.arguments) {
         touched_.insert(argument.tensor.storage.get());
+      }
     }
   }
 

@@ -105,8 +105,9 @@ void give_buffer(Nest& nest, size_t position, std::vector<size_t>& last_uses) {
 
 void find_temporaries(const std::vector<Nest*>& nests) {
   std::map<const Storage*, bool> stays_in_nest;
-  for (const auto& [storage, first, last] : lifetimes_of(nests))
+  for (const auto& [storage, first, last] : lifetimes_of(nests)) {
     stays_in_nest[storage] = first == last;
+  }
   for (Nest* nest : nests) {
     std::vector<size_t> last_uses;
     for (size_t position = 0; position < nest->steps.size(); ++position) {
@@ -136,8 +137,9 @@ std::vector<uint64_t> place_in_scratchpad(const std::vector<Nest*>& nests,
 uint64_t place_in_main_memory(const std::vector<Nest*>& nests) {
   Arena arena(UINT64_MAX);
   uint64_t bytes = 0;
-  for (const Lifetime& lifetime : lifetimes_of(nests))
+  for (const Lifetime& lifetime : lifetimes_of(nests)) {
     bytes = std::max(bytes, *arena.place(lifetime));
+  }
   return bytes;
 }
 

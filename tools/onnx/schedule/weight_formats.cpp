@@ -32,8 +32,9 @@ std::optional<NmFormat> sparsest_pattern(const View& weights, double zeros) {
     if (zeros + kept < 1) continue;
     NmFormat format;
     if (kernels.group != 1) format.stages.push_back({NmAxis::kernel, kernels.kept, kernels.group});
-    if (channels.group != 1)
+    if (channels.group != 1) {
       format.stages.push_back({NmAxis::channel, channels.kept, channels.group});
+    }
     if (packed_bytes(weights, format)) return format;
   }
   return std::nullopt;

@@ -53,9 +53,10 @@ class Simulation {
       }
       kept += text;
     };
-    if (check)
+    if (check) {
       checker_.emplace(machine_->core(),
                        [this](const std::string& finding) { findings_ += finding; });
+    }
     if (max_instructions) machine_->set_instruction_limit(*max_instructions);
   }
 
@@ -169,8 +170,9 @@ class Simulation {
 
   nb::list tensor_names() const {
     nb::list names;
-    for (const DeclaredTensor& tensor : workload_->program()->tensors())
+    for (const DeclaredTensor& tensor : workload_->program()->tensors()) {
       names.append(to_python(tensor.name));
+    }
     return names;
   }
 
@@ -201,10 +203,12 @@ class Simulation {
     StepRecord record{step_and_record(*machine_)};
     record.instruction = core.program.disassemble(record.commit.pc);
     record.location = core.program.location_of(record.commit.pc);
-    if (const auto& written = record.commit.tensor_register)
+    if (const auto& written = record.commit.tensor_register) {
       record.tensor_text = describe(core, written->second);
-    for (const AddressRange run : record.commit.memory)
+    }
+    for (const AddressRange run : record.commit.memory) {
       record.written.push_back(copy_of(core.memory.span(run)));
+    }
     return record;
   }
 

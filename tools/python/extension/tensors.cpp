@@ -36,8 +36,9 @@ Shape shape_from(std::span<const int64_t> lengths) {
   }
   Shape shape;
   for (const int64_t length : lengths) {
-    if (length > UINT32_MAX)
+    if (length > UINT32_MAX) {
       fail("the array has an axis of {}, and the limit is {}", length, UINT32_MAX);
+    }
     shape.push_back(length);
   }
   return shape;

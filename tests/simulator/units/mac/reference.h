@@ -139,8 +139,9 @@ inline std::map<std::pair<size_t, size_t>, uint64_t> multiplier_loads(const Prob
   const size_t depth = shape.rank == 4 ? shape.product(1, 4) : shape.columns();
   const size_t kernels = problem.start.shape.columns();
   for (size_t i = 0; i < w.size(); ++i) {
-    if (!skips || w[i] != 0)
+    if (!skips || w[i] != 0) {
       loads[{i / depth % kernels % grid.rows, i % depth % grid.columns}] += met[i];
+    }
   }
   return loads;
 }
