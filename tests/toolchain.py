@@ -98,6 +98,15 @@ class Toolchain:
             run.outputs = {name: np.load(self.folder / f"out_{name}.npy") for name in outputs}
         return run
 
+    def peak_kib(self, *command):
+        """The most memory that any process of a command holds.
+
+        A child's peak starts from its parent's size, so a small program has to start it.
+        """
+        timed = ["/usr/bin/time", "--format=%M", "--output=peak.txt", *command]
+        subprocess.run(timed, cwd=self.folder, capture_output=True, check=True)
+        return int((self.folder / "peak.txt").read_text())
+
     def trap(self, program, *flags, **options):
         """The message of the trap that the program must end in."""
         return self.run(program, *flags, status=TRAP, **options).stderr

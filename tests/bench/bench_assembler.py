@@ -1,8 +1,6 @@
 """The assembler beside llvm-mc, and initialisers beside NumPy."""
 
-import os
 import subprocess
-import time
 
 import numpy as np
 from bench.harness import Row, race, seconds
@@ -27,33 +25,29 @@ l{0}:
 MACRO = ".macro step r, by\n    addi \\r, \\r, \\by\n    xor a0, a0, \\r\n.endm\n"
 
 
-def cost_of(bench, *command):
-    """The seconds that a command takes, and the peak memory of its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=bench.folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss
+def time_of(bench, *command):
+    return seconds(
+        lambda: subprocess.run(command, cwd=bench.folder, capture_output=True, check=True)
+    )
 
 
 def assembling(bench, parts):
     """Lacuna's time and llvm-mc's for a source file."""
     with open(bench.folder / "big.s", "w") as file:
         file.writelines(parts)
-    ours = cost_of(bench, LACUNA, "as", "-c", "big.s", "-o", "ours.o")
-    theirs = cost_of(bench, *LLVM_MC, "-g", "big.s", "-o", "theirs.o")
+    ours = [LACUNA, "as", "-c", "big.s", "-o", "ours.o"]
+    theirs = [*LLVM_MC, "-g", "big.s", "-o", "theirs.o"]
+    assert bench.peak_kib(*ours) <= bench.peak_kib(*theirs)
     code = [loaded_bytes(bench.folder / name, ".text") for name in ("ours.o", "theirs.o")]
     assert code[0] == code[1]
-    assert ours[1] <= theirs[1], f"{ours[1]} KiB at the peak, and llvm-mc {theirs[1]}"
-    return ours[0], theirs[0]
+    return race(lambda: time_of(bench, *ours), lambda: time_of(bench, *theirs))
 
 
 def ten_lines(bench):
     bench.write("ten.s", "_start:\n" + "addi a1, a1, 1\n" * 6 + "li a0, 0\nli a7, 93\necall\n")
     return race(
-        lambda: seconds(lambda: cost_of(bench, LACUNA, "run", "ten.s"), 5),
-        lambda: seconds(lambda: cost_of(bench, *LLVM_MC, "ten.s", "-o", "ten.o"), 5),
+        lambda: seconds(lambda: time_of(bench, LACUNA, "run", "ten.s"), 5),
+        lambda: seconds(lambda: time_of(bench, *LLVM_MC, "ten.s", "-o", "ten.o"), 5),
     )
 
 
@@ -61,7 +55,7 @@ def initialiser(bench, directive, peer, expected=None):
     """`lacuna as` beside a NumPy function whose array is then written to a file."""
     bench.write("tensor.s", f".tensor w, {directive}\nhalt\n")
     times = race(
-        lambda: cost_of(bench, LACUNA, "as", "tensor.s", "-o", "tensor.elf")[0],
+        lambda: time_of(bench, LACUNA, "as", "tensor.s", "-o", "tensor.elf"),
         lambda: seconds(lambda: np.save(bench.folder / "peer.npy", peer())),
     )
     found = bench.run(bench.folder / "tensor.elf", outputs="w")["w"]
@@ -83,7 +77,7 @@ def run_from_file(bench):
     source = bench.write("tensor.s", '.tensor w, f32[N, K], "w.npy"\nhalt\n')
     assert np.array_equal(bench.run(source, outputs="w")["w"], weights)
     return race(
-        lambda: cost_of(bench, LACUNA, "run", source)[0],
+        lambda: time_of(bench, LACUNA, "run", source),
         lambda: seconds(lambda: np.load(bench.folder / "w.npy")),
     )
 

@@ -1,8 +1,6 @@
 """The kernel library, judged by NumPy and SciPy."""
 
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -129,14 +127,8 @@ def test_a_million_by_a_million_in_under_1_gib(lacuna, rng):
     a, x = scipy.sparse.coo_array((values, places), (side, side)), rng.integers(-9, 10, side)
     scipy.io.mmwrite(lacuna.folder / "a.mtx", a, symmetry="general")
     np.save(lacuna.folder / "x.npy", x)
-    # A child's peak starts from its parent's size, so a small process has to start it.
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
     flags = ["--in", "a=a.mtx", "--in", "x=x.npy", "--out", "y=y.npy"]
-    command = [sys.executable, "-c", measure, LACUNA, "run", PROGRAMS / "spmv.s", *flags]
-    peak_kib = int(subprocess.check_output(command, cwd=lacuna.folder).split()[-1])
+    peak_kib = lacuna.peak_kib(LACUNA, "run", PROGRAMS / "spmv.s", *flags)
     assert_array_equal(np.load(lacuna.folder / "y.npy"), a @ x)
     assert peak_kib < 2**20
 

@@ -1,7 +1,6 @@
 """Every report says what the JSON says, and users' text stays text in each."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -253,19 +252,8 @@ def test_memory_does_not_grow_with_the_run(lacuna):
     lacuna.write("long.s", PROGRAM.replace("[64, 64]", "[4, 4]").replace("s0, 5", "s0, TURNS"))
 
     def peak_kib(turns):
-        command = [
-            LACUNA,
-            "run",
-            "long.s",
-            f"-DTURNS={turns}",
-            "--trace=/dev/null",
-            "--html=p.html",
-        ]
-        process = subprocess.Popen(command, cwd=lacuna.folder)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        assert status == 0
-        return usage.ru_maxrss
+        reports = ["--trace=/dev/null", "--html=p.html"]
+        return lacuna.peak_kib(LACUNA, "run", "long.s", f"-DTURNS={turns}", *reports)
 
     assert peak_kib(50_000) < peak_kib(1000) + 2048
     assert (lacuna.folder / "p.html").stat().st_size < 200_000

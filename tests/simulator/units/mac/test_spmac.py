@@ -1,8 +1,6 @@
 """`spmac` in whole programs, judged by NumPy and SciPy."""
 
 import itertools
-import os
-import subprocess
 
 import numpy as np
 import pytest
@@ -176,10 +174,7 @@ def test_a_vast_sparse_matrix_is_never_expanded(lacuna, rng, x_format):
     np.save(lacuna.folder / "x.npy", x)
     declarations = ['w, f32[N, K], csc, "w.mtx"', f'x, f32[K], {x_format}, "x.npy"', "y, f32[N]"]
     lacuna.write("vast.s", program(declarations, spmac("y", "x", "w")))
-    child = subprocess.Popen([LACUNA, "run", "vast.s", "--out", "y=y.npy"], cwd=lacuna.folder)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss < 512 * 1024
+    assert lacuna.peak_kib(LACUNA, "run", "vast.s", "--out", "y=y.npy") < 512 * 1024
     np.testing.assert_array_equal(np.load(lacuna.folder / "y.npy"), w @ x)
 
 
