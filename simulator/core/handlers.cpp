@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/mp11/algorithm.hpp>
+#include <utility>
 
 #include "isa/abi.h"
 #include "isa/bytes.h"
@@ -20,6 +21,18 @@ using boost::mp11::mp_append;
 using boost::mp11::mp_for_each;
 using boost::mp11::mp_list;
 
+/// The branch that was last taken at the end of a handler. While a loop repeats it, nothing about
+/// it is loaded or stored, and the next round need not wait for its target.
+struct Loop {
+  Slot* from;
+  Slot* to;
+  int64_t fuel;
+  /// Not yet in its slot's `taken`.
+  uint64_t uncounted;
+
+  void count() { from->taken += std::exchange(uncounted, 0); }
+};
+
 /// A handler's parameters.
 struct State {
   Slot* slot;
@@ -28,7 +41,7 @@ struct State {
   const uint8_t* pages;
   uintptr_t memory;
   int64_t fuel;
-  Slot* loop;
+  Loop loop;
 
   Word read(uint8_t number) const { return frame->registers.x[number]; }
   void write(Word value) { frame->registers.x[slot->rd] = last = value; }
@@ -41,7 +54,7 @@ struct State {
   }
 };
 
-/// Hides a value's origin, so that the compiler cannot put an equal one in its place.
+/// Hides a value's origin, so that the compiler does not copy an equal one on the quick path.
 [[gnu::always_inline]] inline Slot* opaque(Slot* slot) {
   asm volatile("" : "+r"(slot));
   return slot;
@@ -49,17 +62,27 @@ struct State {
 
 enum class Flow : uint8_t { next, jumped, stop };
 
-[[gnu::always_inline]] inline Flow jump(State& state, Slot* target, int64_t fuel) {
-  ++state.slot->taken;
-  // A loop's next round need not wait for the load of `target`, only for a branch that is
-  // predicted.
-  if (target != opaque(state.loop)) [[unlikely]]
-    state.loop = opaque(target);
-  state.slot = state.loop;
+[[gnu::always_inline]] inline Flow arrive(State& state, Slot* target, int64_t fuel) {
+  state.slot = target;
   state.fuel += fuel;
   if (state.fuel < 0) [[unlikely]]
     return Flow::stop;
   return Flow::jumped;
+}
+
+[[gnu::always_inline]] inline Flow jump(State& state, Slot* target, int64_t fuel) {
+  ++state.slot->taken;
+  return arrive(state, target, fuel);
+}
+
+[[gnu::always_inline]] inline Flow repeat_loop(State& state) {
+  Loop& loop = state.loop;
+  if (state.slot != loop.from) [[unlikely]] {
+    loop.count();
+    loop = {opaque(state.slot), state.slot->target, state.slot->taken_fuel};
+  }
+  ++loop.uncounted;
+  return arrive(state, loop.to, loop.fuel);
 }
 
 [[gnu::always_inline]] inline Flow jump_to_address(State& state, Word address) {
@@ -90,7 +113,7 @@ template <typename Scalar, Forward forward, bool checks_memory = true>
 struct Step {
   static constexpr Variant variant{Scalar::opcode, forward};
 
-  /// A branch that ends a handler is laid out to be taken, and one within it not to be.
+  /// A branch that ends a handler is laid out to close a loop, and one within it not to be taken.
   template <bool is_last>
   [[gnu::always_inline]] static Flow execute(State& state) {
     constexpr Form form = Scalar::form;
@@ -120,7 +143,7 @@ struct Step {
       }
     } else if constexpr (form == Form::branch) {
       if (__builtin_expect(semantics(first, second) != 0, is_last)) {
-        return jump(state, slot.target, slot.taken_fuel);
+        return is_last ? repeat_loop(state) : jump(state, slot.target, slot.taken_fuel);
       }
     } else if constexpr (form == Form::jump) {
       state.write(slot.link);
@@ -142,48 +165,67 @@ template <typename First, typename... Rest>
   return flow;
 }
 
-[[gnu::noinline, clang::preserve_none]] void stop(Slot* slot, Frame* frame, uint32_t /*last*/,
-                                                  const uint8_t* /*pages*/, uintptr_t /*memory*/,
-                                                  int64_t fuel, Slot* /*loop*/) {
-  frame->slot = slot;
-  frame->fuel = fuel;
+/// The handler that does `Action::act(state)`. If that returns nothing, the run ends. Otherwise it
+/// goes on with the handler returned, where null stands for the next slot's.
+template <typename Action>
+[[gnu::aligned(64), gnu::noinline, clang::preserve_none,
+  clang::no_sanitize("address", "undefined")]]
+void handle(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory,
+            int64_t fuel, Slot* from, Slot* to, int64_t loop_fuel, uint64_t uncounted) {
+  State s{slot, frame, last, pages, memory, fuel, {from, to, loop_fuel, uncounted}};
+  if constexpr (std::is_void_v<decltype(Action::act(s))>) {
+    Action::act(s);
+  } else {
+    const Loop& loop = s.loop;
+    if (const Handler detour = Action::act(s)) [[unlikely]] {
+      [[clang::musttail]] return detour(s.slot, frame, s.last, pages, memory, s.fuel, loop.from,
+                                        loop.to, loop.fuel, loop.uncounted);
+    }
+    [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel,
+                                               loop.from, loop.to, loop.fuel, loop.uncounted);
+  }
 }
+
+struct Stop {
+  static void act(State& state) {
+    state.loop.count();
+    state.frame->slot = state.slot;
+    state.frame->fuel = state.fuel;
+  }
+};
 
 /// Where a handler goes when it cannot go on. Under the checker that is usually a load or a store
 /// which merely shares its page with a tensor's padding.
-[[gnu::noinline, clang::preserve_none]] void stop_unless_exempt(Slot* slot, Frame* frame,
-                                                                uint32_t last, const uint8_t* pages,
-                                                                uintptr_t memory, int64_t fuel,
-                                                                Slot* loop) {
-  const ScalarTraits& traits = traits_of(slot->opcode);
-  const uint32_t address = frame->registers.x[slot->rs1] + slot->immediate;
-  const uint8_t page_bit = traits.form == Form::load ? Memory::quick_load : Memory::quick_store;
-  const bool goes_on = fuel >= 0 && traits.access_bytes != 0 &&
-                       frame->memory->is_exempt(pages, address, traits.access_bytes, page_bit);
-  [[clang::musttail]] return (goes_on ? traits.unchecked : stop)(slot, frame, last, pages, memory,
-                                                                 fuel, loop);
-}
-
-// Instrumenting thousands of handlers takes minutes; `step` runs the same code under sanitizers.
-template <typename... Steps>
-[[gnu::aligned(64), clang::preserve_none, clang::no_sanitize("address", "undefined")]] void handle(
-    Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintptr_t memory, int64_t fuel,
-    Slot* loop) {
-  State s{slot, frame, last, pages, memory, fuel, loop};
-  if (execute_all<Steps...>(s) == Flow::stop) [[unlikely]] {
-    [[clang::musttail]] return stop_unless_exempt(s.slot, frame, s.last, pages, memory, s.fuel,
-                                                  s.loop);
+struct StopUnlessExempt {
+  static Handler act(State& state) {
+    const ScalarTraits& traits = traits_of(state.slot->opcode);
+    const uint32_t address = state.read(state.slot->rs1) + state.slot->immediate;
+    const uint8_t page_bit = traits.form == Form::load ? Memory::quick_load : Memory::quick_store;
+    const bool goes_on =
+        state.fuel >= 0 && traits.access_bytes != 0 &&
+        state.frame->memory->is_exempt(state.pages, address, traits.access_bytes, page_bit);
+    return goes_on ? traits.unchecked : handle<Stop>;
   }
-  [[clang::musttail]] return s.slot->handler(s.slot, frame, s.last, pages, memory, s.fuel, s.loop);
-}
+};
+
+/// Inlined, it escapes the sanitizers, which would take minutes over thousands of handlers.
+template <typename... Steps>
+struct Sequence {
+  [[gnu::always_inline]] static Handler act(State& state) {
+    return execute_all<Steps...>(state) == Flow::stop ? handle<StopUnlessExempt> : nullptr;
+  }
+};
 
 template <typename Scalar>
-[[clang::preserve_none]] void step(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
-                                   uintptr_t memory, int64_t fuel, Slot* loop) {
-  State s{slot, frame, last, pages, memory, fuel, loop};
-  execute_all<Step<Scalar, Forward::none, /*checks_memory=*/false>>(s);
-  stop(s.slot, frame, s.last, pages, memory, s.fuel, s.loop);
-}
+using Unchecked = Step<Scalar, Forward::none, /*checks_memory=*/false>;
+
+template <typename Scalar>
+struct SingleStep {
+  static void act(State& state) {
+    execute_all<Unchecked<Scalar>>(state);
+    Stop::act(state);
+  }
+};
 
 template <typename Scalar>
 constexpr bool can_forward(Forward forward) {
@@ -236,7 +278,7 @@ struct Family<mp_list<Chosen...>, mp_list<Choices...>, Lists...> {
     const size_t choice = std::ranges::find(choices, variants[0]) - choices.begin();
     if (variants.size() != 1 + sizeof...(Lists) || choice == choices.size()) return nullptr;
     if constexpr (sizeof...(Lists) == 0) {
-      static constexpr std::array handlers = {handle<Chosen..., Choices>...};
+      static constexpr std::array handlers = {handle<Sequence<Chosen..., Choices>>...};
       return handlers[choice];
     } else {
       static constexpr std::array rest = {Family<mp_list<Chosen..., Choices>, Lists...>::find...};
@@ -260,10 +302,12 @@ constexpr auto scalar_traits = [] {
   std::array<ScalarTraits, opcode_count> table{};
   mp_for_each<ScalarInstructions>([&]<typename Scalar>(Scalar) {
     ScalarTraits& traits = table[static_cast<size_t>(Scalar::opcode)];
-    traits = {.form = Scalar::form, .commutes = commutes(Scalar::semantics), .step = step<Scalar>};
+    traits = {.form = Scalar::form,
+              .commutes = commutes(Scalar::semantics),
+              .step = handle<SingleStep<Scalar>>};
     if constexpr (Scalar::form == Form::load || Scalar::form == Form::store) {
       traits.access_bytes = sizeof(Scalar::semantics);
-      traits.unchecked = handle<Step<Scalar, Forward::none, /*checks_memory=*/false>>;
+      traits.unchecked = handle<Sequence<Unchecked<Scalar>>>;
     } else {
       traits.result = Scalar::semantics;
     }
@@ -282,6 +326,6 @@ Handler handler_for(std::span<const Variant> variants) {
   return nullptr;
 }
 
-Handler hand_back() { return stop; }
+Handler hand_back() { return handle<Stop>; }
 
 }  // namespace lacuna

@@ -182,7 +182,7 @@ void Interpreter::set_stops(const std::set<uint32_t>& positions) {
 void Interpreter::enter(Handler handler, int64_t instructions, const uint8_t* pages) {
   Slot* start = &slots_[registers_.position];
   handler(start, &frame_, registers_.x[start->last_register], pages, frame_.memory->origin(),
-          Fuel::of(instructions, 0), start);
+          Fuel::of(instructions, 0), &slots_.back(), nullptr, 0, 0);
   const Slot* end = frame_.slot;
   registers_.position = end - slots_.data();
   registers_.retired += instructions - Fuel::instructions(frame_.fuel) + (end - start);

@@ -46,11 +46,12 @@ struct Frame {
   int64_t fuel = 0;
 };
 
-/// Handlers pass their state to one another in host registers, by tail calls. Two parameters only
-/// shorten the host's chains of dependent loads: `last` is the value that the instruction before
-/// wrote, and `loop` is where the latest jump went.
+/// Handlers pass their state to one another in host registers, by tail calls. `last` is the value
+/// that the instruction before wrote. The last four parameters describe the branch that closes the
+/// current loop; at first `from` is a slot that never jumps.
 using Handler = void (*)(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages,
-                         uintptr_t memory, int64_t fuel, Slot* loop) [[clang::preserve_none]];
+                         uintptr_t memory, int64_t fuel, Slot* from, Slot* to, int64_t loop_fuel,
+                         uint64_t uncounted) [[clang::preserve_none]];
 
 /// The interpreter's template for an instruction; see `Form` in isa/description/Scalar.td.
 enum class Form : uint8_t {
