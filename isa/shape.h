@@ -36,7 +36,9 @@ struct Shape {
     }
     return result;
   }
-  constexpr uint64_t elements() const { return product(0, rank); }
+  constexpr uint64_t elements() const {
+    return rank == 2 ? uint64_t{lengths[0]} * lengths[1] : product(0, rank);
+  }
 
   /// Seen as a matrix, the columns are the last axis and the rows are all the others.
   constexpr uint32_t columns() const { return rank == 0 ? 1 : lengths[rank - 1]; }

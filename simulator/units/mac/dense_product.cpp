@@ -52,7 +52,8 @@ class DenseProduct {
     }
     x_zero_ = encoded_zero(x_.type, x_.zero, x_encoding_);
     w_zero_ = encoded_zero(weights.type(), weights.zero(), w_encoding_);
-    word_elements_ = word_bytes >> std::countr_zero(element_bytes_of(x_encoding_));
+    element_bytes_ = element_bytes_of(x_encoding_);
+    word_elements_ = word_bytes >> std::countr_zero(element_bytes_);
   }
 
   void run() {
@@ -81,7 +82,7 @@ class DenseProduct {
  private:
   // A part's panels lie product by product. A panel has a row for each word of depth, and a last
   // one for the kernels' offsets.
-  size_t words(Span depth) const { return words_for(depth.size(), x_encoding_); }
+  size_t words(Span depth) const { return divide_up(depth.size() * element_bytes_, word_bytes); }
   size_t padded(Span kernels) const {
     // Padding a panel of so few would multiply its bytes, so its spare lanes read the next rows.
     const size_t in_last_panel = kernels.size() & (host_.panel_kernels - 1);
@@ -232,6 +233,7 @@ class DenseProduct {
   Encoding w_encoding_ = Encoding::floats;
   int32_t x_zero_;
   int32_t w_zero_;
+  size_t element_bytes_;
   size_t word_elements_;
 };
 

@@ -1,5 +1,6 @@
 // Depthwise convolutions. The image is cut into strips, and the lines of a strip that the kernel
 // covers are held in a ring, widened and with their padding.
+#include <functional>
 #include <utility>
 
 #include "simulator/units/mac/depthwise_kernel.h"
@@ -59,13 +60,39 @@ class Strips {
         store_unaligned(word, load_unaligned<uint32_t>(word) & UINT16_MAX);
       }
     }
-    for_each_piece({0, windows_.horizontal.positions}, ring_.strip_positions,
-                   [&](Span across) { convolve_strip(result_lines, across, channels); });
+    const auto through_ring = [&](Span across) {
+      convolve_in_ring(result_lines, across, channels);
+    };
+    const Span in_place = positions_in_place(channels);
+    for_each_piece({0, in_place.begin}, ring_.strip_positions, through_ring);
+    if (!in_place.empty()) convolve_in_place(result_lines, in_place, channels);
+    for_each_piece({in_place.end, windows_.horizontal.positions}, ring_.strip_positions,
+                   through_ring);
   }
 
  private:
-  void convolve_strip(Span result_lines, Span across, Span channels) {
-    const Slide& vertical = windows_.vertical;
+  /// The whole tiles that need neither widening nor padding, and so can read the image itself.
+  Span positions_in_place(Span channels) const {
+    if (x_.type != ElementType::f32 || job_.kernels != 1 ||
+        channels.size() * word_bytes % widest_vector_bytes != 0) {
+      return {};
+    }
+    const Slide& horizontal = windows_.horizontal;
+    const size_t begin = round_up(horizontal.positions_inside(0).begin, tile_positions);
+    const size_t end = horizontal.positions_inside(horizontal.taps - 1).end;
+    if (end <= begin) return {};
+    return {begin, end - (end - begin) % tile_positions};
+  }
+
+  void convolve_in_place(Span result_lines, Span across, Span channels) {
+    const Slide& horizontal = windows_.horizontal;
+    const Rows pixels = x_.at(channels.begin, horizontal.place(across.begin, 0));
+    convolve_strip(result_lines, across, channels,
+                   rows_at(pixels.data, horizontal.length * pixels.stride_bytes),
+                   pixels.stride_bytes, std::identity());
+  }
+
+  void convolve_in_ring(Span result_lines, Span across, Span channels) {
     const Slide& horizontal = windows_.horizontal;
     const int64_t left = horizontal.place(across.begin, 0);
     const size_t reach = horizontal.reach(across.size());
@@ -84,7 +111,16 @@ class Strips {
       }
       return slot;
     };
+    convolve_strip(result_lines, across, channels, rows_at(ring_data_, ring_.line_bytes),
+                   ring_.pixel_bytes, hold);
+  }
 
+  /// `hold(line)` says where in `source` a line of the images is.
+  template <typename Hold>
+  void convolve_strip(Span result_lines, Span across, Span channels, Rows source,
+                      size_t pixel_bytes, Hold hold) {
+    const Slide& vertical = windows_.vertical;
+    const Slide& horizontal = windows_.horizontal;
     size_t* const lines = lines_room_.room_for(vertical.taps);
     for (size_t result_line = result_lines.begin; result_line < result_lines.end; ++result_line) {
       const size_t image_top = result_line / vertical.positions * vertical.length;
@@ -96,9 +132,9 @@ class Strips {
       const size_t position = result_line * horizontal.positions + across.begin;
       const DepthwiseLine line{.positions = across.size(),
                                .channels = channels.size(),
-                               .ring = rows_at(ring_data_, ring_.line_bytes),
+                               .source = source,
                                .lines = {lines + taps.begin, taps.size()},
-                               .pixel_bytes = ring_.pixel_bytes,
+                               .pixel_bytes = pixel_bytes,
                                .taps = horizontal.taps,
                                .dilation = horizontal.dilation,
                                .stride = horizontal.stride,

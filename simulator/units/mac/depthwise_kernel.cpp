@@ -71,8 +71,8 @@ HWY_INLINE void convolve_tile(const DepthwiseLine& job, size_t first, size_t byt
 
   Rows weights = job.weights.from(0, byte);
   for (const size_t line : job.lines) {
-    Taps::template add<Math>(sums, job,
-                             job.ring[line] + first * job.stride * job.pixel_bytes + byte, weights);
+    Taps::template add<Math>(
+        sums, job, job.source[line] + first * job.stride * job.pixel_bytes + byte, weights);
     weights = weights.from(job.taps);
   }
 

@@ -15,7 +15,7 @@ struct DepthwiseLine {
   size_t positions = 0;
   size_t channels = 0;
   /// Lines of pixels, which reach for whole tiles and vectors, and those that the kernel covers.
-  Rows ring;
+  Rows source;
   std::span<const size_t> lines;
   size_t pixel_bytes = 0;
   /// Along a line.

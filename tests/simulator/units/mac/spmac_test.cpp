@@ -308,6 +308,15 @@ TEST(Spmac, DepthwiseConvolutions) {
   });
 }
 
+TEST(Spmac, DepthwiseConvolutionsOfWideImagesInWholeVectors) {
+  run_trials(200, [](Random& random) {
+    const Shapes narrow = random_convolution(random, random.among({16, 32, 144}), 1, 1);
+    Shape x = narrow.x;
+    x[x.rank - 2] += 40;
+    return convolution_shapes(x, narrow.w, narrow.window);
+  });
+}
+
 TEST(Spmac, SumsDeeperThanOneBlock) {
   run_trials(16, [](Random& random) {
     if (random.percent(50)) return product_shapes({7}, 18, random.between(4100, 9000));
