@@ -6,12 +6,15 @@ import os
 import tempfile
 from pathlib import Path
 
-# Peers get one thread, like Lacuna, and their best kernels. Their libraries read these on loading.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-os.environ.pop("OPENBLAS_CORETYPE", None)
-os.environ.pop("OPENBLAS_L2_SIZE", None)
 
-from bench.harness import Bench
+def configure_peers(host_target):
+    """Peers get one thread, like Lacuna, and their best kernels. They read this on loading."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.pop("OPENBLAS_CORETYPE", None)
+    os.environ.pop("OPENBLAS_L2_SIZE", None)
+    if host_target == "avx2":
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+        os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
 
 
 def duration(seconds):
@@ -36,8 +39,8 @@ def main():
     parser.add_argument("words", nargs="*", help="run the rows whose module or work has all these")
     parser.add_argument("--host-target", help="avx512, avx2 or portable")
     options = parser.parse_args()
-    if options.host_target == "avx2":
-        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+    configure_peers(options.host_target)
+    from bench.harness import Bench
 
     print("| work | Lacuna | peer | its time | speed ratio | target |")
     print("| --- | ---: | --- | ---: | ---: | ---: |")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from toolchain import Toolchain
 
-ROUNDS = 3
+# A shared host has slow spells, so quick rows get more rounds, to outlast them.
+LEAST_ROUNDS, MOST_ROUNDS, ENOUGH_SECONDS = 5, 15, 1.0
 
 
 @dataclass
@@ -29,7 +30,10 @@ def seconds(function, repeats=1):
 
 def race(ours, theirs):
     """The best time of each of two functions that return seconds, taking turns."""
-    times = [(ours(), theirs()) for _ in range(ROUNDS)]
+    deadline = time.perf_counter() + ENOUGH_SECONDS
+    times = [(ours(), theirs()) for _ in range(LEAST_ROUNDS)]
+    while len(times) < MOST_ROUNDS and time.perf_counter() < deadline:
+        times.append((ours(), theirs()))
     return min(mine for mine, _ in times), min(peer for _, peer in times)
 
 
