@@ -125,6 +125,12 @@ void OutputFile::commit() {
   if (!state.temporary.empty()) state.check(fs::rename(state.temporary, state.target));
 }
 
+void check_keeps_source(const std::string& output, const std::string& source) {
+  if (fs::is_regular_file(source) && fs::equivalent(output, source)) {
+    fail("writing '{}' would replace the source, '{}'", output, source);
+  }
+}
+
 void check_output_files(const std::vector<std::string>& paths) {
   std::set<std::string> places;
   for (const std::string& path : paths) {

@@ -44,6 +44,8 @@ class OutputFile {
 
 /// Raises the Error that opening one of these would, or one if two are the same file.
 void check_output_files(const std::vector<std::string>& paths);
+/// Raises an Error if writing `output` would destroy `source`.
+void check_keeps_source(const std::string& output, const std::string& source);
 
 template <typename Contents>
 void write_file(const std::string& path, const Contents& contents,

@@ -36,6 +36,18 @@ TensorContents contents_of(const Descriptor& declared, ByteSpan storage) {
   return contents;
 }
 
+/// A tensor that at= placed may reach beyond all that is reserved.
+uint64_t scratchpad_bytes_needed(const Program& program) {
+  const AddressRange reserved = program.scratchpad();
+  uint64_t needed = reserved.bytes();
+  for (const DeclaredTensor& tensor : program.tensors()) {
+    const Descriptor& declared = tensor.descriptor;
+    if (!reserved.contains(declared.address)) continue;
+    needed = std::max(needed, declared.address - reserved.begin + declared.storage_bytes());
+  }
+  return needed;
+}
+
 /// Runs `action`, and turns what an instruction raises into a Trap that says where.
 template <typename Action>
 auto trapping(const Core& core, Action action) {
@@ -71,9 +83,9 @@ auto add_elapsed_time_to(double& seconds) {
 Machine::Machine(std::shared_ptr<const Program> program, const MachineConfig& config,
                  unsigned host_threads)
     : program_(std::move(program)), config_(config), core_(*program_, config, host_threads) {
-  if (program_->scratchpad().bytes() > config.scratchpad.bytes) {
+  if (const uint64_t needed = scratchpad_bytes_needed(*program_); needed > config.scratchpad.bytes) {
     fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}",
-         program_->scratchpad().bytes(), config.scratchpad.bytes);
+         needed, config.scratchpad.bytes);
   }
 }
 

@@ -1,5 +1,3 @@
-#include <llvm/Support/FileSystem.h>
-
 #include <cstdio>
 
 #include "isa/error.h"
@@ -12,11 +10,7 @@ void assemble_command(const AssembleOptions& options) {
   if (options.object_only && options.files.size() != 1) {
     fail("-c takes one source file, not {}", options.files.size());
   }
-  for (const std::string& file : options.files) {
-    if (llvm::sys::fs::equivalent(file, options.output)) {
-      fail("-o would replace the source, '{}'", file);
-    }
-  }
+  for (const std::string& file : sources_of(options)) check_keeps_source(options.output, file);
   const Assembly assembly = options.object_only
                                 ? assemble_object(options.files.front(), options.assembly)
                                 : build_program(options.files, options.assembly);

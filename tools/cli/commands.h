@@ -69,6 +69,14 @@ struct RunOptions {
 /// Returns the exit status.
 int run_command(const RunOptions& options);
 
+/// The files that the command line of `as` or `run` gives to be read.
+template <typename Options>
+std::vector<std::string> sources_of(const Options& options) {
+  std::vector<std::string> sources = options.files;
+  for (const auto& [name, path] : options.assembly.inputs) sources.push_back(path);
+  return sources;
+}
+
 struct PackOptions {
   std::string file;
   std::string output;

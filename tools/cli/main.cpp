@@ -86,6 +86,8 @@ void add_type_flags(CLI::App& command, std::string& dtype, std::optional<int64_t
   command.add_option("--zero", zero, "The zero point")->type_name("Z");
 }
 
+std::string dash_as_standard_output(const std::string& path) { return path == "-" ? "/dev/stdout" : path; }
+
 void add_run_flags(CLI::App& command, RunOptions& options) {
   command.add_option("PROGRAM", options.files, ".s, .c or .o files, an ELF file, or a .onnx model")
       ->required()
@@ -100,7 +102,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
   add_model_flags(command, options.model);
 
   const auto add_report = [&](const char* flag, std::string& file, const char* help) {
-    command.add_option(flag, file, help)->type_name("FILE");
+    command.add_option(flag, file, help)->type_name("FILE")->transform(dash_as_standard_output);
   };
   add_report("--json", options.json_file, "Saves the whole profile");
   add_report("--html", options.html_file, "Saves the profile as one page");
@@ -112,7 +114,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
   command.add_option("--max-instructions", options.max_instructions, "Traps after this many")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
       ->type_name("N");
   command.add_option("--host-target", options.host_target, "The host's vector instructions to use")
       ->type_name("NAME");
@@ -124,7 +126,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
 void add_inspection_flags(CLI::App& command, RunOptions& options) {
   auto* log =
       command.add_option("--log", options.log_file, "Saves each instruction and what it wrote")
-          ->type_name("FILE");
+          ->type_name("FILE")->transform(dash_as_standard_output);
   command.add_option("--log-region", options.log_region, "Logs only within regions of this name")
       ->type_name("NAME")
       ->needs(log);

@@ -31,6 +31,11 @@ void check_output_names(const RunOptions& options) {
   std::vector<std::string> paths = {options.json_file, options.html_file, options.callgrind_file,
                                     options.trace_file, options.log_file};
   std::erase(paths, "");
+  // Only a tensor may be saved over its own file.
+  for (const std::string& report : paths) {
+    for (const std::string& source : sources_of(options)) check_keeps_source(report, source);
+    check_keeps_source(report, options.machine.machine);
+  }
   for (const auto& [name, path] : options.outputs) {
     check_tensor_output_name(path);
     paths.push_back(path);

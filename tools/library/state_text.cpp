@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "isa/formats/sparse_tensor.h"
 #include "simulator/profile/reports.h"
 
 namespace lacuna {
@@ -24,17 +25,20 @@ std::optional<unsigned> find_tensor_register(llvm::StringRef name) {
 
 std::string lower(const std::string& name) { return llvm::StringRef(name).lower(); }
 
-/// What a descriptor describes. A transposed matrix comes as it is stored.
 std::string elements_text(const Core& core, Descriptor view) {
   if (view.is_packed()) {
-    if (view.has(Descriptor::transposed)) std::swap(view.shape[0], view.shape[1]);
+    const bool is_transposed = view.has(Descriptor::transposed);
+    if (is_transposed) std::swap(view.shape[0], view.shape[1]);
     view.flags &= ~Descriptor::transposed;
     const Format format =
         decode_format(view.format, core.memory.read(view.format_address, view.format_bytes));
     const auto bytes = static_cast<int64_t>(std::min<uint64_t>(view.storage_bytes(), UINT32_MAX));
     const AddressRange range =
         core.memory.check(view.address, view.address + bytes, Direction::read);
-    return to_text(read_storage(view, format, core.memory.span(range)));
+    const HostTensor stored = read_storage(view, format, core.memory.span(range));
+    if (!is_transposed) return to_text(stored);
+    const SparseTensor matrix = read_columns(std::get<HostImage>(stored).image);
+    return to_text(HostImage{pack(transpose(matrix), CscFormat{})});
   }
   ResolvedTensor resolved;
   Bytes storage;

@@ -1,5 +1,6 @@
 """The flags and exit statuses of `lacuna run`."""
 
+import json
 import signal
 import subprocess
 
@@ -165,3 +166,39 @@ def test_ctrl_c_says_where_the_program_was(lacuna):
     assert "spin.s:9:7: interrupted" in report
     assert "cycles" in report
     assert (lacuna.folder / "so_far.json").exists()
+
+
+@pytest.mark.parametrize("flag", ["--json", "--html", "--trace", "--callgrind", "--log"])
+@pytest.mark.parametrize("source", ["a.s", "x.npy", "machine.toml"])
+def test_a_report_never_replaces_what_was_read(lacuna, flag, source):
+    lacuna.write("a.s", ".tensor x, i8[2]\nhalt\n")
+    lacuna.write("machine.toml", "[mac]\nrows = 8\n")
+    np.save(lacuna.folder / "x.npy", np.int8([1, 2]))
+    before = (lacuna.folder / source).read_bytes()
+    flags = ["--in", "x=x.npy", "--machine", "machine.toml", flag, f"./{source}"]
+    assert "would replace the source" in lacuna("run", "a.s", *flags, status=BAD_INPUT).stderr
+    assert (lacuna.folder / source).read_bytes() == before
+
+
+def test_a_dash_is_standard_output(lacuna):
+    run = lacuna("run", lacuna.write("a.s", "halt\n"), "--json", "-")
+    assert json.loads(run.stdout)["exit_code"] == 0
+
+
+@pytest.mark.parametrize("threshold", [0, 99])
+def test_print_transposes_a_transposed_csc_matrix(lacuna, threshold):
+    values = "[[0, 1, 0], [0, 0, 2]]"
+    shown = [
+        lacuna.run(
+            f".tensor x, i8[2, 3], {layout}, {values}\ntload m0, x\nttranspose m0, m0\nhalt",
+            "--print=m0",
+        ).stdout.splitlines()[-3:]
+        for layout in ("dense", f"csc(threshold={threshold})")
+    ]
+    assert shown[0] == shown[1] == ["[[0 0]", " [1 0]", " [0 2]]"]
+
+
+def test_a_tensor_placed_over_another_must_fit_the_scratchpad(lacuna):
+    source = ".scratch\n.tensor a, i8[4]\n.tensor s, i8[1000], at=a+2\n.text\nhalt"
+    refusal = lacuna.run(source, "--set=scratchpad.bytes=512", status=BAD_INPUT).stderr
+    assert "needs a scratchpad of 1002 bytes" in refusal
