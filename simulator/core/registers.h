@@ -9,6 +9,7 @@ namespace lacuna {
 struct Registers {
   /// Where writes to x0 go, so that no instruction has to test for it.
   static constexpr unsigned discard = 32;
+  static constexpr unsigned ra = 1;
   static constexpr unsigned sp = 2;
   static constexpr unsigned a0 = 10;
   static constexpr unsigned a7 = 17;

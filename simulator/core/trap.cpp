@@ -72,7 +72,36 @@ std::string operand_notes(const Core& core, const Instruction& instruction) {
   return llvm::join(notes, "");
 }
 
+bool is_in_runtime(const Program& program, uint32_t address) {
+  const std::string file = program.location_of(address).file;
+  return llvm::StringRef(file).starts_with("runtime/");
+}
+
+bool returns_to_program(const Program& program, uint32_t address) {
+  const uint32_t call = address - 4;
+  if (call % 4 != 0 || !program.code_range().contains(call)) return false;
+  const auto& instruction = program.code()[(call - program.code_range().begin) / 4];
+  return instruction &&
+         (instruction->opcode == Opcode::JAL || instruction->opcode == Opcode::JALR) &&
+         instruction->operands[0] == Registers::ra && !is_in_runtime(program, call);
+}
+
 }  // namespace
+
+std::optional<uint32_t> call_into_runtime(const Core& core) {
+  if (!is_in_runtime(core.program, core.pc())) return std::nullopt;
+  // The return address is still in `ra`, or else saved in one of the runtime's few, small frames.
+  constexpr uint32_t searched_bytes = 4096;
+  const uint32_t top = core.registers.x[Registers::sp];
+  uint32_t candidate = core.registers.x[Registers::ra];
+  for (int64_t place = top; !returns_to_program(core.program, candidate); place += 4) {
+    if (place - top >= searched_bytes || !core.memory.allows(place, place + 4, Direction::read)) {
+      return std::nullopt;
+    }
+    candidate = load_unaligned<uint32_t>(core.memory.host(place));
+  }
+  return candidate - 4;
+}
 
 std::string describe(const Core& core, const Descriptor& descriptor) {
   const DeclaredTensor* tensor = core.program.tensor_named_at(descriptor.name_address);
@@ -108,6 +137,12 @@ std::string report_at_instruction(const Core& core, std::string_view severity,
       fmt::format("{}: {}: {}\n{}", place, severity, message, excerpt(program, location));
   for (const SourceLocation& call : program.macro_calls_of(pc)) {
     text += fmt::format("{}: note: expanded from here\n{}", place_of(call), excerpt(program, call));
+  }
+  if (const auto address = call_into_runtime(core)) {
+    const SourceLocation call = program.location_of(*address);
+    text += fmt::format("{}: note: probably called from here\n{}",
+                        call.file.empty() ? program.name_of_address(*address) : place_of(call),
+                        excerpt(program, call));
   }
   text += fmt::format("note: `{}` at {}, after {} instructions\n", program.disassemble(pc),
                       program.name_of_address(pc), core.registers.retired);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ class Trap : public Diagnostics {
 
   Kind kind;
 };
+
+/// If the next instruction is in the runtime for C: the program's own call that led there.
+std::optional<uint32_t> call_into_runtime(const Core& core);
 
 /// "file:line:column: SEVERITY: MESSAGE" for the next instruction, then its source line, and what
 /// each register that it reads holds.

@@ -12,12 +12,12 @@ AddressRange storage_range(const DeclaredTensor& tensor) {
   return {begin, static_cast<uint32_t>(begin + tensor.descriptor.storage_bytes())};
 }
 
-uint32_t address_of(const DeclaredTensor* tensor) { return tensor->descriptor.address; }
+uint32_t start_of(const DeclaredTensor* tensor) { return tensor->descriptor.address; }
 
 /// The symbol of a tensor that at= placed has no size.
 bool owns_storage(const Program& program, const DeclaredTensor& tensor) {
   const auto symbols =
-      std::ranges::equal_range(program.symbols(), address_of(&tensor), {}, &Symbol::address);
+      std::ranges::equal_range(program.symbols(), start_of(&tensor), {}, &Symbol::address);
   return std::ranges::any_of(symbols, [&](const Symbol& symbol) {
     return symbol.name == tensor.name && symbol.bytes != 0;
   });
@@ -27,7 +27,7 @@ bool owns_storage(const Program& program, const DeclaredTensor& tensor) {
 AddressRange padding_after(const Program& program, const DeclaredTensor& tensor) {
   const uint32_t begin = storage_range(tensor).end;
   const AddressRange scratchpad = program.scratchpad();
-  const bool is_guarded = !scratchpad.contains(address_of(&tensor)) || begin == scratchpad.end;
+  const bool is_guarded = !scratchpad.contains(start_of(&tensor)) || begin == scratchpad.end;
   const uint32_t end = begin + (is_guarded ? abi::tensor_alignment : 0);
   const auto next = std::ranges::lower_bound(program.symbols(), end, {}, &Symbol::address);
   const bool aligns_next = next != program.symbols().end() && next->bytes != 0 &&
@@ -54,6 +54,12 @@ const DeclaredTensor* tensor_of(const Program& program, const Touch& touch, uint
   return found == program.tensors().end() ? nullptr : &*found;
 }
 
+/// The operand of which only some rows are read, so that the others need not be written.
+const Touch* table_among(std::span<const Touch> touches, Opcode opcode) {
+  if (opcode == Opcode::VGATHER) return &touches[1];
+  return opcode == Opcode::VLUT ? &touches[2] : nullptr;
+}
+
 }  // namespace
 
 Checker::Checker(Core& core, std::function<void(const std::string&)> report)
@@ -78,7 +84,7 @@ void Checker::find_gaps() {
   const Program& program = core_.program;
   std::vector<const DeclaredTensor*> tensors;
   for (const DeclaredTensor& tensor : program.tensors()) tensors.push_back(&tensor);
-  std::ranges::sort(tensors, {}, address_of);
+  std::ranges::sort(tensors, {}, start_of);
 
   // Tensors that at= placed may cover some padding, and it is then theirs.
   auto placed = tensors.begin();
@@ -86,13 +92,13 @@ void Checker::find_gaps() {
   for (const DeclaredTensor* tensor : tensors) {
     if (!owns_storage(program, *tensor)) continue;
     AddressRange gap = padding_after(program, *tensor);
-    for (; placed != tensors.end() && address_of(*placed) <= gap.begin; ++placed) {
+    for (; placed != tensors.end() && start_of(*placed) <= gap.begin; ++placed) {
       covered_end = std::max(covered_end, storage_range(**placed).end);
     }
     gap.begin = std::max(gap.begin, covered_end);
     const DeclaredTensor* next =
-        placed != tensors.end() && address_of(*placed) <= gap.end ? *placed : nullptr;
-    if (next != nullptr) gap.end = address_of(next);
+        placed != tensors.end() && start_of(*placed) <= gap.end ? *placed : nullptr;
+    if (next != nullptr) gap.end = start_of(next);
     if (gap.begin < gap.end) gaps_.push_back({gap, tensor, next});
   }
 }
@@ -123,8 +129,10 @@ void Checker::leave_sound_bytes_around(uint32_t address) {
   core_.memory.exempt(sound);
 }
 
+uint32_t Checker::culprit() const { return call_into_runtime(core_).value_or(core_.pc()); }
+
 void Checker::report(Kind kind, const std::string& message) {
-  reported_.emplace(core_.registers.position, kind);
+  reported_.emplace(culprit(), kind);
   report_(report_at_instruction(core_, "check", message));
 }
 
@@ -179,6 +187,14 @@ void Checker::check_written(const Touch& touch) {
   });
 }
 
+bool Checker::is_partly_written(const Touch& touch) const {
+  bool found = false;
+  for_each_scratchpad_run(touch, [&](unsigned first, unsigned end) {
+    return found = written_.find_first_in(first, end) >= 0;
+  });
+  return found;
+}
+
 void Checker::mark_written(const Touch& touch) {
   for_each_scratchpad_run(touch, [&](unsigned first, unsigned end) {
     written_.set(first, end);
@@ -187,9 +203,12 @@ void Checker::mark_written(const Touch& touch) {
 }
 
 void Checker::before(std::span<const Touch> touches) {
+  const Touch* const table = table_among(touches, core_.interpreter.next().opcode);
   for (const Touch& touch : touches) {
     check_bounds(touch);
-    if (touch.direction == Direction::read) check_written(touch);
+    if (touch.direction == Direction::read && (&touch != table || !is_partly_written(touch))) {
+      check_written(touch);
+    }
     if (touch.operand != nullptr) continue;
     if (touch.direction == Direction::write) mark_written(touch);
     if (!range_of(touch).empty()) leave_sound_bytes_around(range_of(touch).begin);

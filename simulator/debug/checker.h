@@ -38,11 +38,14 @@ class Checker final : public Observer {
   void leave_sound_bytes_around(uint32_t address);
   void check_bounds(const Touch& touch);
   void check_written(const Touch& touch);
+  bool is_partly_written(const Touch& touch) const;
   void mark_written(const Touch& touch);
   /// Calls `visit(first, end)` for each run of the touch, in offsets into the scratchpad.
   template <typename Visit>
   void for_each_scratchpad_run(const Touch& touch, Visit visit) const;
-  bool is_new(Kind kind) const { return !reported_.contains({core_.registers.position, kind}); }
+  /// The next instruction, or the call that has it run on the program's behalf.
+  uint32_t culprit() const;
+  bool is_new(Kind kind) const { return !reported_.contains({culprit(), kind}); }
   void report(Kind kind, const std::string& message);
 
   Core& core_;

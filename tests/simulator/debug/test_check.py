@@ -193,3 +193,39 @@ def test_one_unwritten_word_keeps_its_page_watched(lacuna):
     [(line, text)] = findings(lacuna, source)
     assert line == 12
     assert "byte 6000 of s" in text
+
+
+@pytest.mark.parametrize("look_up", ["vgather m0, m2, m1", "vlut m0, m1, m2"])
+def test_a_table_may_be_filled_in_part(lacuna, look_up):
+    source = f"""
+        .tensor y, i8[2]
+        .tensor places, u8[2], [1, 0]
+        .scratch
+        .tensor table, i8[256]
+        .text
+        tload  m0, y
+        tload  m1, places
+        tload  m2, table
+        li     t0, 2
+        tslice m3, m2, zero, t0, 0
+        vfill  m3, t0
+        {look_up}
+        halt"""
+    assert findings(lacuna, source, status=0) == []
+    ((_, text),) = findings(lacuna, source.replace("vfill  m3, t0", ""))
+    assert "nothing wrote" in text
+
+
+def test_a_fault_in_the_runtime_names_each_call(lacuna):
+    source = """#include <lacuna.h>
+        #include <stdio.h>
+        #include <string.h>
+        LACUNA_TENSOR(x, i8[8]); LACUNA_SCRATCH(u, i8[8]); LACUNA_SCRATCH(v, i8[8]);
+        volatile int n = 8;
+        int main(void) {
+          memcpy(x, u, n);
+          memcpy(x, v, n);
+          printf("%5s", (char*)12);
+        }"""
+    report = lacuna("run", lacuna.write("a.c", source), "--check", status=TRAP).stderr
+    assert re.findall(r"a.c:(\d+):\d+: note: probably called", report) == ["7", "8", "9"]
