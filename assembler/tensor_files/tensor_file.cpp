@@ -57,6 +57,17 @@ bool is_sparse(const HostTensor& tensor) {
   return read_header(packed->image).zero == 0;
 }
 
+/// Each tile of `nm` has its own groups and tables, so all together may not fit the format.
+HostImage as_one_image(const HostTensor& tensor, const Descriptor& declared, const Format& format) {
+  const Descriptor whole{.type = declared.type, .zero = declared.zero, .shape = shape_of(tensor)};
+  try {
+    return {std::move(pack_tiles(tensor, whole, format).front())};
+  } catch (const Error&) {
+    if (declared.format != FormatKind::nm) throw;
+    return {std::move(pack_tiles(tensor, whole, DenseFormat{}).front())};
+  }
+}
+
 }  // namespace
 
 HostTensor parse_tensor_file(const FileContents& file, const std::string& name) {
@@ -116,9 +127,7 @@ void write_tensor_file(const std::string& path, const Descriptor& declared, cons
   if (output_kind(path) == FileKind::lac) {
     const auto* packed = std::get_if<HostImage>(&tensor);
     if (packed == nullptr || read_header(packed->image).format != declared.format) {
-      const Descriptor whole{
-          .type = declared.type, .zero = declared.zero, .shape = shape_of(tensor)};
-      tensor = HostImage{std::move(pack_tiles(tensor, whole, format).front())};
+      tensor = as_one_image(tensor, declared, format);
     }
   }
   write_tensor_file(path, tensor);

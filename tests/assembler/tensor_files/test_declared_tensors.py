@@ -95,3 +95,16 @@ def test_print(lacuna, declaration, array, text):
     assert text in run.stdout
     assert ("..." in run.stdout) == ("..." in text)
     assert max(map(len, run.stdout.splitlines())) <= 100
+
+
+@pytest.mark.parametrize(
+    "layout, values",
+    [
+        ("nm(2:4 best(1)), tile=1", [[1, 2, 0, 0], [0, 0, 3, 4]]),
+        ("nm(kernel=1:2), tile=3", [[1], [0], [2], [3]]),
+    ],
+)
+def test_tiles_that_fit_nm_only_apart_are_saved_whole(lacuna, layout, values):
+    declaration = f".tensor w, i8{list(np.shape(values))}, {layout}"
+    lacuna.run(f"{declaration}, {values}\nhalt", "--out", "w=w.lac")
+    assert_array_equal(lacuna.run(f'{declaration}, "w.lac"\nhalt', outputs="w")["w"], values)
