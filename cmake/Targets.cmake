@@ -33,10 +33,25 @@ if(LACUNA_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# lacuna_generated(FILE): adds a custom command's output to what the linter needs built.
+add_custom_target(generated_headers)
+function(lacuna_generated file)
+  cmake_path(GET file STEM name)
+  add_custom_target(generate_${name} DEPENDS ${file})
+  add_dependencies(generated_headers generate_${name})
+endfunction()
+
 # lacuna_library(NAME FOLDER...): a static library of the sources that lie directly in the folders.
 function(lacuna_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY LACUNA_LIBRARIES ${name})
+  # Highway includes such a file once for each target, so a unity build cannot join it to others.
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} is_per_target REGEX "hwy/foreach_target.h")
+    if(is_per_target)
+      set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()

@@ -15,6 +15,7 @@ function(lacuna_tablegen output tool action)
             --write-if-changed -o ${path}
     DEPENDS ${tool} ${LACUNA_DESCRIPTION_FILES}
     COMMENT "Generating ${output}")
+  lacuna_generated(${path})
 endfunction()
 
 lacuna_tablegen(isa/opcode.h lacuna-tblgen --gen=opcodes)

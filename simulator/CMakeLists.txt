@@ -17,6 +17,7 @@ foreach(part scalar_instructions core_dispatch unit_dispatch)
 endforeach()
 target_link_libraries(lacuna_simulator PUBLIC lacuna_units lacuna_timing
   PRIVATE LLVMDebugInfoDWARF LLVMObject nlohmann_json::nlohmann_json)
+set_source_files_properties(core/handlers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Reports are written once a run, and take long to optimise.
 file(GLOB reports CONFIGURE_DEPENDS profile/*_report.cpp)
 set_source_files_properties(${reports} timing/machine_config.cpp PROPERTIES COMPILE_OPTIONS -O1)

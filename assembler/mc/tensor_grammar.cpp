@@ -9,7 +9,7 @@ namespace {
 
 namespace x3 = boost::spirit::x3;
 
-constexpr int max_nesting = 64;
+constexpr int max_bracket_depth = 64;
 
 const auto comment = "/*" >> *(x3::char_ - "*/") >> "*/";
 const auto skipper = x3::lit(' ') | '\t' | comment;
@@ -64,8 +64,8 @@ void check_nesting(std::string_view text) {
   for (const char& letter : text) {
     if (letter == '"') in_string = !in_string;
     if (!in_string && (letter == ')' || letter == ']')) depth = std::max(depth - 1, 0);
-    if (!in_string && (letter == '(' || letter == '[') && ++depth > max_nesting) {
-      fail_at(llvm::SMLoc::getFromPointer(&letter), "brackets may nest {} deep", max_nesting);
+    if (!in_string && (letter == '(' || letter == '[') && ++depth > max_bracket_depth) {
+      fail_at(llvm::SMLoc::getFromPointer(&letter), "brackets may nest {} deep", max_bracket_depth);
     }
   }
 }

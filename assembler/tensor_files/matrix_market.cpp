@@ -12,7 +12,7 @@ namespace x3 = boost::spirit::x3;
 enum class Field : uint8_t { real, integer, pattern, complex };
 enum class Symmetry : uint8_t { general, symmetric, skew };
 
-struct Header {
+struct MatrixHeader {
   bool is_vector = false;
   bool is_array = false;
   Field field = Field::real;
@@ -23,8 +23,8 @@ struct Header {
 };
 
 /// %%MatrixMarket matrix coordinate real general
-Header parse_banner(TextCursor& cursor) {
-  Header header;
+MatrixHeader parse_banner(TextCursor& cursor) {
+  MatrixHeader header;
   const auto sets = [](const char* word, auto& member, auto value) {
     return x3::lexeme[x3::no_case[x3::lit(word)] >> !x3::char_("!-~")]
                      [([&member, value] { member = value; })];
@@ -62,8 +62,8 @@ Header parse_banner(TextCursor& cursor) {
   return header;
 }
 
-Header parse_header(TextCursor& cursor) {
-  Header header = parse_banner(cursor);
+MatrixHeader parse_header(TextCursor& cursor) {
+  MatrixHeader header = parse_banner(cursor);
   if (header.field == Field::complex) {
     cursor.fail_here("the matrix is complex; save its real and imaginary parts as two matrices");
   }
@@ -97,7 +97,7 @@ Header parse_header(TextCursor& cursor) {
 template <typename Number>
 class BodyReader {
  public:
-  BodyReader(TextCursor& cursor, const Header& header, HostType type)
+  BodyReader(TextCursor& cursor, const MatrixHeader& header, HostType type)
       : cursor_(cursor), header_(header), type_(type) {}
 
   HostTensor read() {
@@ -181,7 +181,7 @@ class BodyReader {
   }
 
   TextCursor& cursor_;
-  const Header& header_;
+  const MatrixHeader& header_;
   HostType type_;
 };
 
@@ -194,7 +194,7 @@ Shape parse_matrix_market_shape(const FileContents& file) {
 
 HostTensor parse_matrix_market(const FileContents& file) {
   TextCursor cursor(file.text());
-  const Header header = parse_header(cursor);
+  const MatrixHeader header = parse_header(cursor);
   switch (header.field) {
     case Field::pattern: return BodyReader<int8_t>(cursor, header, HostType::i8).read();
     case Field::integer: return BodyReader<int64_t>(cursor, header, HostType::i64).read();

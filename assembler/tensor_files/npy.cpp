@@ -17,7 +17,7 @@ namespace x3 = boost::spirit::x3;
 /// NumPy pads its header so that the elements start at a multiple of this.
 constexpr size_t header_alignment = 64;
 
-struct Header {
+struct NpyHeader {
   HostType type = HostType::f64;
   bool big_endian = false;
   bool fortran_order = false;
@@ -26,7 +26,7 @@ struct Header {
 };
 
 /// `descr` is such as "<f4".
-void parse_type(llvm::StringRef descr, Header& header) {
+void parse_type(llvm::StringRef descr, NpyHeader& header) {
   header.big_endian = descr.starts_with(">");
   descr = descr.ltrim("<>|=");
   for (size_t index = 0; index < host_traits.size(); ++index) {
@@ -44,7 +44,7 @@ void parse_type(llvm::StringRef descr, Header& header) {
 }
 
 /// The header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
-Header parse_dictionary(std::string_view text) {
+NpyHeader parse_dictionary(std::string_view text) {
   std::optional<llvm::StringRef> descr;
   std::optional<bool> fortran_order;
   std::optional<std::vector<uint64_t>> lengths;
@@ -73,7 +73,7 @@ Header parse_dictionary(std::string_view text) {
       !fortran_order || !lengths) {
     fail("its header is damaged: it is not a dictionary of descr, fortran_order and shape");
   }
-  Header header{.fortran_order = *fortran_order};
+  NpyHeader header{.fortran_order = *fortran_order};
   parse_type(*descr, header);
   if (lengths->size() > max_rank) {
     fail("it has {} axes, and a tensor has at most {}", lengths->size(), max_rank);
@@ -85,7 +85,7 @@ Header parse_dictionary(std::string_view text) {
   return header;
 }
 
-Header parse_header(const FileContents& file) {
+NpyHeader parse_header(const FileContents& file) {
   if (!file.text().starts_with(npy_magic)) fail("it is not a .npy file, as numpy.save writes them");
   ByteSpan rest = file.bytes.subspan(npy_magic.size());
   const auto take = [&](size_t bytes) {
@@ -98,7 +98,7 @@ Header parse_header(const FileContents& file) {
   }
   const uint32_t text_bytes = version[0] == 1 ? load_unaligned<uint16_t>(take(2).data())
                                               : load_unaligned<uint32_t>(take(4).data());
-  Header header = parse_dictionary(FileContents{take(text_bytes)}.text());
+  NpyHeader header = parse_dictionary(FileContents{take(text_bytes)}.text());
   const size_t width = traits_of(header.type).bytes;
   if (header.shape.elements() > rest.size() / width) {
     fail("it is truncated: its shape is {}, but it ends after {} elements", to_string(header.shape),
@@ -126,7 +126,7 @@ void transpose(const uint8_t* source, size_t source_stride, Word* destination,
 }
 
 template <typename Word>
-HostArray rearrange(const Header& header) {
+HostArray rearrange(const NpyHeader& header) {
   const Shape& shape = header.shape;
   Buffer<Word> words(shape.elements());
   if (header.fortran_order && shape.rank >= 2) {
@@ -153,7 +153,7 @@ HostArray rearrange(const Header& header) {
 Shape parse_npy_shape(const FileContents& file) { return parse_header(file).shape; }
 
 HostArray parse_npy(const FileContents& file) {
-  const Header header = parse_header(file);
+  const NpyHeader header = parse_header(file);
   if (header.elements.empty() || (!header.big_endian && !header.fortran_order)) {
     return {header.type, header.shape, header.elements, file.owner};
   }

@@ -6,13 +6,13 @@
 namespace lacuna {
 namespace {
 
-struct Header {
+struct SmtxHeader {
   Shape shape;
   uint32_t entries = 0;
 };
 
-Header parse_header(TextCursor& cursor) {
-  Header header;
+SmtxHeader parse_smtx_header(TextCursor& cursor) {
+  SmtxHeader header;
   cursor.find_content();
   header.shape.push_back(cursor.read_count("the number of rows"));
   cursor.allow(',');
@@ -31,12 +31,12 @@ Header parse_header(TextCursor& cursor) {
 
 Shape parse_smtx_shape(const FileContents& file) {
   TextCursor cursor(file.text());
-  return parse_header(cursor).shape;
+  return parse_smtx_header(cursor).shape;
 }
 
 HostEntries parse_smtx(const FileContents& file) {
   TextCursor cursor(file.text());
-  const auto [shape, count] = parse_header(cursor);
+  const auto [shape, count] = parse_smtx_header(cursor);
   const auto read_next = [&](std::string_view what, uint32_t lowest, uint32_t highest) {
     cursor.find_content();
     return cursor.read_count(what, lowest, highest);

@@ -121,7 +121,7 @@ void end_region(Core& core) {
 }
 
 /// An instruction's operands by kind, as the generated cases ask for them.
-struct Operands {
+struct CoreOperands {
   Core& core;
   const std::array<int32_t, max_operands>& fields;
 
@@ -141,7 +141,7 @@ struct Operands {
 }  // namespace
 
 void execute_on_core(Core& core, const Instruction& instruction) {
-  const Operands operands{core, instruction.operands};
+  const CoreOperands operands{core, instruction.operands};
   switch (instruction.opcode) {
 #include "simulator/core_dispatch.inc"
     default: __builtin_unreachable();

@@ -186,7 +186,7 @@ void handle(Slot* slot, Frame* frame, uint32_t last, const uint8_t* pages, uintp
   }
 }
 
-struct Stop {
+struct HandBack {
   static void act(State& state) {
     state.loop.count();
     state.frame->slot = state.slot;
@@ -196,7 +196,7 @@ struct Stop {
 
 /// Where a handler goes when it cannot go on. Under the checker that is usually a load or a store
 /// which merely shares its page with a tensor's padding.
-struct StopUnlessExempt {
+struct HandBackUnlessExempt {
   static Handler act(State& state) {
     const ScalarTraits& traits = traits_of(state.slot->opcode);
     const uint32_t address = state.read(state.slot->rs1) + state.slot->immediate;
@@ -204,7 +204,7 @@ struct StopUnlessExempt {
     const bool goes_on =
         state.fuel >= 0 && traits.access_bytes != 0 &&
         state.frame->memory->is_exempt(state.pages, address, traits.access_bytes, page_bit);
-    return goes_on ? traits.unchecked : handle<Stop>;
+    return goes_on ? traits.unchecked : handle<HandBack>;
   }
 };
 
@@ -212,7 +212,7 @@ struct StopUnlessExempt {
 template <typename... Steps>
 struct Sequence {
   [[gnu::always_inline]] static Handler act(State& state) {
-    return execute_all<Steps...>(state) == Flow::stop ? handle<StopUnlessExempt> : nullptr;
+    return execute_all<Steps...>(state) == Flow::stop ? handle<HandBackUnlessExempt> : nullptr;
   }
 };
 
@@ -223,7 +223,7 @@ template <typename Scalar>
 struct SingleStep {
   static void act(State& state) {
     execute_all<Unchecked<Scalar>>(state);
-    Stop::act(state);
+    HandBack::act(state);
   }
 };
 
@@ -326,6 +326,6 @@ Handler handler_for(std::span<const Variant> variants) {
   return nullptr;
 }
 
-Handler hand_back() { return handle<Stop>; }
+Handler hand_back() { return handle<HandBack>; }
 
 }  // namespace lacuna

@@ -83,7 +83,8 @@ auto add_elapsed_time_to(double& seconds) {
 Machine::Machine(std::shared_ptr<const Program> program, const MachineConfig& config,
                  unsigned host_threads)
     : program_(std::move(program)), config_(config), core_(*program_, config, host_threads) {
-  if (const uint64_t needed = scratchpad_bytes_needed(*program_); needed > config.scratchpad.bytes) {
+  if (const uint64_t needed = scratchpad_bytes_needed(*program_);
+      needed > config.scratchpad.bytes) {
     fail("the program needs a scratchpad of {} bytes, and this machine's scratchpad.bytes is {}",
          needed, config.scratchpad.bytes);
   }

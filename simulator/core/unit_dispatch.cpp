@@ -14,9 +14,9 @@ namespace lacuna {
 namespace {
 
 /// An instruction's operands by kind, as the generated cases ask for them. A result comes first.
-class Operands {
+class UnitOperands {
  public:
-  Operands(Core& core, const Instruction& instruction)
+  UnitOperands(Core& core, const Instruction& instruction)
       : core_(core), fields_(instruction.operands), kinds_(info_of(instruction.opcode).operands) {
     for (unsigned index = 0; index < kinds_.size(); ++index) {
       if (is_tensor(index)) resolve(index, instruction.opcode);
@@ -93,7 +93,7 @@ class Operands {
   uint32_t result_ = 0;
 };
 
-Work call_unit(UnitContext& context, Opcode opcode, Operands& operands) {
+Work call_unit(UnitContext& context, Opcode opcode, UnitOperands& operands) {
   switch (opcode) {
 #include "simulator/unit_dispatch.inc"
     default: __builtin_unreachable();
@@ -103,7 +103,7 @@ Work call_unit(UnitContext& context, Opcode opcode, Operands& operands) {
 }  // namespace
 
 void execute_on_unit(Core& core, const Instruction& instruction) {
-  Operands operands(core, instruction);
+  UnitOperands operands(core, instruction);
   for (Observer* observer : core.observers) observer->before(operands.touches());
   operands.announce_write();
 

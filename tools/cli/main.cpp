@@ -86,7 +86,9 @@ void add_type_flags(CLI::App& command, std::string& dtype, std::optional<int64_t
   command.add_option("--zero", zero, "The zero point")->type_name("Z");
 }
 
-std::string dash_as_standard_output(const std::string& path) { return path == "-" ? "/dev/stdout" : path; }
+std::string dash_as_standard_output(const std::string& path) {
+  return path == "-" ? "/dev/stdout" : path;
+}
 
 void add_run_flags(CLI::App& command, RunOptions& options) {
   command.add_option("PROGRAM", options.files, ".s, .c or .o files, an ELF file, or a .onnx model")
@@ -126,7 +128,8 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
 void add_inspection_flags(CLI::App& command, RunOptions& options) {
   auto* log =
       command.add_option("--log", options.log_file, "Saves each instruction and what it wrote")
-          ->type_name("FILE")->transform(dash_as_standard_output);
+          ->type_name("FILE")
+          ->transform(dash_as_standard_output);
   command.add_option("--log-region", options.log_region, "Logs only within regions of this name")
       ->type_name("NAME")
       ->needs(log);

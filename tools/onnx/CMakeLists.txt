@@ -3,6 +3,7 @@
 find_package(Protobuf REQUIRED)
 find_file(ONNX_SCHEMA onnx/onnx.proto REQUIRED)
 protobuf_generate_cpp(schema_source schema_header ${ONNX_SCHEMA})
+lacuna_generated(${schema_header})
 set_source_files_properties(${schema_source} PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=undefined")
 
 lacuna_library(lacuna_onnx . model lowering operators schedule emit)
