@@ -5,6 +5,7 @@ import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from onnx import helper, numpy_helper
+from toolchain import BAD_INPUT
 
 onnxruntime.set_default_logger_severity(3)
 
@@ -56,6 +57,10 @@ class Network:
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
+def ints(*values):
+    return np.array(values, np.int64)
+
+
 def save(lacuna, model, name="model.onnx"):
     return lacuna.write(name, model.SerializeToString())
 
@@ -101,6 +106,19 @@ def compare(lacuna, net, outputs, *flags, tolerance=None):
 def source_of(lacuna, path, *flags):
     lacuna("compile", path, "-o", "compiled", *flags)
     return (lacuna.folder / "compiled" / "model.s").read_text()
+
+
+def refusal(lacuna, path, *flags):
+    message = lacuna("compile", path, "-o", "refused", *flags, status=BAD_INPUT).stderr
+    assert not (lacuna.folder / "refused").exists()
+    return message
+
+
+def assert_causes(lacuna, net, causes):
+    """`causes` has words from the refusal of each output."""
+    lines = refusal(lacuna, save(lacuna, net.model(*causes))).splitlines()[1:]
+    for line, cause in zip(lines, causes.values(), strict=True):
+        assert cause in line
 
 
 def quantise(source, destination, inputs, form, **options):

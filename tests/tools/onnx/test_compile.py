@@ -9,13 +9,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 from toolchain import BAD_INPUT
-from tools.onnx.networks import Network, compare, run_model, save, source_of
-
-
-def refusal(lacuna, path, *flags):
-    message = lacuna("compile", path, "-o", "refused", *flags, status=BAD_INPUT).stderr
-    assert not (lacuna.folder / "refused").exists()
-    return message
+from tools.onnx.networks import Network, compare, refusal, run_model, save, source_of
 
 
 def dense_layer(net, weights, rows=64):
@@ -106,13 +100,13 @@ def test_outputs_that_no_node_computes(lacuna, rng):
 def test_everything_unsupported_is_listed_at_once(lacuna, rng):
     net = Network(rng)
     x = net.input(net.normal(1, 2, 4, 4))
-    chain = net.Det(net.Relu(net.NonZero(x, name="first")), name="second")
+    chain = net.Det(net.Relu(net.Hardmax(x, name="first")), name="second")
     smooth = net.Resize(x, "", np.float32([1, 1, 2, 2]), antialias=1, name="third")
     wide = net.Cast(x, to=TensorProto.DOUBLE, name="fourth")
-    net.Sin(x, name="unused")
+    net.Tan(x, name="unused")
     message = refusal(lacuna, save(lacuna, net.model(chain, smooth, wide)))
     assert message.splitlines()[1:] == [
-        '  node "first" (NonZero): this operator is not supported',
+        '  node "first" (Hardmax): this operator is not supported',
         '  node "second" (Det): this operator is not supported',
         '  node "third" (Resize): antialiasing is not supported',
         '  node "fourth" (Cast): the machine has no type for double values',
@@ -285,7 +279,8 @@ class TestExternalData:
             "../model-2/w.bin",
             "file\0",
         ):
-            assert "outside the model's folder" in refusal(lacuna, model(location))
+            message = refusal(lacuna, model(location))
+            assert "outside the model's folder; copy the model and its data into one" in message
         os.mkfifo(lacuna.folder / "model/pipe")
         for location in "missing/../file", "missing", "data", "pipe", "":
             assert "is not a file beside the model" in refusal(lacuna, model(location))

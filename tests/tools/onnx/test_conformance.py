@@ -28,6 +28,7 @@ PLAIN_TYPES = {
 REFUSED = re.compile(
     r"test_training_dropout(_default)?(_mask)?$|test_pow_types_(int\d+_|float$)"
     r"|test_resize_downsample_scales_(linear|cubic)_align_corners$"
+    r"|test_(sin|cos|nonzero)(_example)?$|test_mod_mixed_sign_float32$|test_scatternd"
 )
 
 

@@ -9,6 +9,7 @@ from tools.onnx.networks import (
     Network,
     assert_close,
     compare,
+    ints,
     quantise,
     residual_network,
     run_model,
@@ -27,10 +28,6 @@ MACHINES = [
 on_every_machine = pytest.mark.parametrize(
     "machine", MACHINES, ids=lambda flags: flags[-1:] and flags[-1] or "default"
 )
-
-
-def ints(*values):
-    return np.array(values, np.int64)
 
 
 def random_window(rng, axes):

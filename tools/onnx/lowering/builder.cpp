@@ -78,6 +78,12 @@ void check_fits_machine(const Tensor& tensor) {
   }
 }
 
+void require_constant(const Tensor& tensor, std::string_view role) {
+  if (tensor.is_constant()) return;
+  fail("it is supported only on {} known at compile time, and these are computed at run time",
+       role);
+}
+
 Tensor Builder::apply(const Primitive& primitive, const Tensor& x) {
   check_type(primitive, x.type());
   return elementwise(primitive, x.type(), {x});
@@ -92,6 +98,13 @@ Tensor Builder::apply(const Primitive& primitive, Term a, Term b) {
 
 Tensor Builder::clamp(const Tensor& x, Term low, Term high) {
   return apply(op::minimum, apply(op::maximum, x, low), high);
+}
+
+Tensor Builder::truncate(const Tensor& x) {
+  if (!is_real(x.type())) return x;
+  const Tensor down = apply(op::floor, x);
+  const Tensor up = apply(op::ceil, x);
+  return select(apply(op::less, x, 0), up, down);
 }
 
 Tensor Builder::select(const Tensor& condition, Term a, Term b) {
@@ -118,7 +131,12 @@ Tensor Builder::elementwise(const Primitive& primitive, DataType type,
     source = without_repeats(source);
     distinct_shape = common_shape(distinct_shape, source.shape);
   }
-  if (may_fold(sources, count_elements(distinct_shape), max_elements)) {
+  const bool must_fold = primitive.mnemonic.empty();
+  if (must_fold) {
+    for (const Tensor& source : sources) require_constant(source, "floats");
+    charge_folding(count_elements(distinct_shape));
+  }
+  if (must_fold || may_fold(sources, count_elements(distinct_shape), max_elements)) {
     return broadcast(fold(primitive, type, distinct_shape, sources), shape);
   }
 

@@ -20,6 +20,10 @@ enum class Reducer : uint8_t { sum, maximum, minimum, position_of_maximum };
 
 /// Raises an Error unless a tensor register can describe the tensor.
 void check_fits_machine(const Tensor& tensor);
+/// Raises an Error unless it is a constant, for work that the machine cannot do.
+void require_constant(const Tensor& tensor, std::string_view role);
+/// Counts a negative index from the end, and raises an Error unless an axis of `length` has it.
+int64_t checked_index(Number index, int64_t length);
 
 class Builder {
  public:
@@ -34,6 +38,8 @@ class Builder {
   Tensor multiply(Term a, Term b) { return apply(op::multiply, a, b); }
   Tensor divide(Term a, Term b) { return apply(op::divide, a, b); }
   Tensor clamp(const Tensor& x, Term low, Term high);
+  /// Rounds toward zero, and keeps the type.
+  Tensor truncate(const Tensor& x);
   Tensor select(const Tensor& condition, Term a, Term b);
   /// For values that the type holds, and for rounding between real types.
   Tensor convert(const Tensor& x, DataType type);

@@ -55,6 +55,13 @@ Tensor fold_concatenation(const Tensor& model, const std::vector<Tensor>& parts,
 
 }  // namespace
 
+int64_t checked_index(Number index, int64_t length) {
+  if (index < -length || index >= length) {
+    fail("the index {} lies outside an axis of length {}", static_cast<int64_t>(index), length);
+  }
+  return static_cast<int64_t>(index < 0 ? index + length : index);
+}
+
 Tensor Builder::reduce(Reducer reducer, const Tensor& x, int axis) {
   const bool finds_position = reducer == Reducer::position_of_maximum;
   const DataType type = finds_position ? DataType::i64 : x.type();
@@ -153,10 +160,7 @@ Tensor Builder::gather(const Tensor& x, const Tensor& indices, int axis) {
     charge_folding(indices.elements());
     Dims positions;
     for (const Number index : numbers_of(indices)) {
-      if (index < -length || index >= length) {
-        fail("the index {} lies outside an axis of length {}", static_cast<int64_t>(index), length);
-      }
-      positions.push_back(static_cast<int64_t>(index < 0 ? index + length : index));
+      positions.push_back(checked_index(index, length));
     }
     const auto breaks_run = [](int64_t a, int64_t b) { return b != a + 1; };
     if (std::ranges::adjacent_find(positions, breaks_run) == positions.end()) {

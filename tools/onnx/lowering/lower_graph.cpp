@@ -34,7 +34,8 @@ class Lowering {
   }
 
   LoweredGraph run(const OnnxOptions& options) {
-    const std::vector<const Node*> nodes = nodes_in_order();
+    std::vector<const Node*> nodes;
+    for_each_needed_node(Branches::both, [&](const Node* node) { nodes.push_back(node); });
     bind_inputs(options, needed_at_compile_time(nodes));
     std::multimap<const Node*, size_t> outputs_of;
     for (const std::string& name : graph_.outputs) {
@@ -49,13 +50,13 @@ class Lowering {
     };
 
     bind_outputs_of(nullptr);
-    for (const Node* node : nodes) {
+    for_each_needed_node(Branches::taken, [&](const Node* node) {
       attempt(describe(*node), [&] { lower(*node); });
       for (const std::string& output : node->outputs) {
         if (!output.empty()) values_.try_emplace(output);
       }
       bind_outputs_of(node);
-    }
+    });
     if (refusals_.empty()) return std::move(result_);
     const std::string message = "the model cannot be compiled:" + refusals_;
     if (has_open_shape_) throw OpenShapeError<Error>(message);
@@ -63,6 +64,8 @@ class Lowering {
   }
 
  private:
+  enum class Branches : uint8_t { both, taken };
+
   void attempt(const std::string& subject, const std::function<void()>& work) {
     try {
       work();
@@ -76,9 +79,20 @@ class Lowering {
     return producers_.contains(name) ? producers_.at(name) : nullptr;
   }
 
-  /// The nodes that the outputs need, depth first, so that a result is used soon after it is made.
-  std::vector<const Node*> nodes_in_order() const {
-    std::vector<const Node*> order;
+  /// An If reads only the branch that it takes, and neither unless its condition is a constant.
+  bool reads(const Node& node, size_t index) const {
+    if (node.operation != "If" || index == 0) return true;
+    const auto found = values_.find(node.inputs[0]);
+    if (found == values_.end() || !found->second) return false;
+    const Tensor& condition = found->second->tensor;
+    if (condition.type() != DataType::boolean || condition.elements() != 1) return false;
+    const std::optional<Number> truth = uniform_value(condition);
+    return truth && index == branch_input((index - 1) / 2, *truth != 0);
+  }
+
+  /// The nodes that the outputs need, depth first, so that a result is used soon after it is made,
+  /// and a condition comes before its branches.
+  void for_each_needed_node(Branches branches, const std::function<void(const Node*)>& work) const {
     std::set<const Node*> seen = {nullptr};
     std::vector<std::pair<const Node*, size_t>> path;
     const auto visit = [&](const std::string& name) {
@@ -87,15 +101,15 @@ class Lowering {
     for (const std::string& output : graph_.outputs) {
       for (visit(output); !path.empty();) {
         auto& [node, next_input] = path.back();
-        if (next_input < node->inputs.size()) {
-          visit(node->inputs[next_input++]);
-        } else {
-          order.push_back(node);
+        const size_t index = next_input++;
+        if (index == node->inputs.size()) {
+          work(node);
           path.pop_back();
+        } else if (branches == Branches::both || reads(*node, index)) {
+          visit(node->inputs[index]);
         }
       }
     }
-    return order;
   }
 
   /// The tensors whose values decide a shape, an axis or a scale.
@@ -148,8 +162,9 @@ class Lowering {
     if (!known) fail("this operator is not supported");
     Call::Values inputs;
     for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? std::nullopt : value_of(name));
-      if (!name.empty() && !inputs.back()) return;
+      const bool is_given = !name.empty() && reads(node, inputs.size());
+      inputs.push_back(is_given ? value_of(name) : std::nullopt);
+      if (is_given && !inputs.back()) return;
     }
 
     std::optional<Quantisation> carried;

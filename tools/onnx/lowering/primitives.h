@@ -12,6 +12,7 @@ struct Primitive {
   enum class Takes : uint8_t { any, reals };
   enum class Gives : uint8_t { same, boolean };
 
+  /// Empty if the machine has no such instruction, so that the sources must be constants.
   std::string_view mnemonic;
   /// Is given as many numbers as the instruction has sources.
   Number (*fold)(const Number* x);
@@ -44,11 +45,14 @@ inline constexpr auto tanh = on_reals("vtanh", [](In x) { return std::tanh(x[0])
 inline constexpr auto erf = on_reals("verf", [](In x) { return std::erf(x[0]); });
 inline constexpr auto sigmoid =
     on_reals("vsigmoid", [](In x) { return 1 / (1 + std::exp(-x[0])); });
+inline constexpr auto sine = on_reals("", [](In x) { return std::sin(x[0]); });
+inline constexpr auto cosine = on_reals("", [](In x) { return std::cos(x[0]); });
 
 inline constexpr Primitive add{"vadd", [](In x) { return x[0] + x[1]; }};
 inline constexpr Primitive subtract{"vsub", [](In x) { return x[0] - x[1]; }};
 inline constexpr Primitive multiply{"vmul", [](In x) { return x[0] * x[1]; }};
 inline constexpr Primitive divide{"vdiv", [](In x) { return x[0] / x[1]; }};
+inline constexpr auto real_remainder = on_reals("", [](In x) { return std::fmod(x[0], x[1]); });
 inline constexpr Primitive minimum{
     "vmin", [](In x) { return x[1] < x[0] || std::isnan(x[1]) ? x[1] : x[0]; }};
 inline constexpr Primitive maximum{

@@ -31,7 +31,10 @@ std::string ExternalData::resolve(const std::string& location) const {
   const fs::path file = error ? fs::path() : fs::weakly_canonical(folder / location, error);
   const bool is_inside = std::ranges::mismatch(folder, file).in1 == folder.end();
   if (error || !is_inside || location.find('\0') != std::string::npos) {
-    fail("its external data, {}, lies outside the model's folder", in_quotes(location));
+    fail(
+        "its external data, {}, lies outside the model's folder; copy the model and its data into "
+        "one folder, as files and not as links",
+        in_quotes(location));
   }
   // A link that is still there led through a missing folder, and so was not followed.
   if (!fs::is_regular_file(file, error) || fs::canonical(file, error) != file) {

@@ -7,6 +7,7 @@
 
 #include "isa/error.h"
 #include "tools/onnx/model/external_data.h"
+#include "tools/onnx/model/scoped_names.h"
 
 namespace lacuna::onnx {
 namespace {
@@ -52,36 +53,65 @@ class Reader {
 
   Graph read() {
     const proto::GraphProto& source = model_->graph();
-    if (source.sparse_initializer_size() != 0) {
-      fail("sparse initialisers are not supported: store them dense, and their zeros are found");
-    }
-    Graph graph;
     for (const auto& opset : model_->opset_import()) {
-      if (is_onnx_domain(opset.domain())) graph.opset = opset.version();
+      if (is_onnx_domain(opset.domain())) graph_.opset = opset.version();
     }
-    for (const auto& tensor : source.initializer()) {
-      graph.initialisers[tensor.name()] = read_tensor(tensor);
-    }
+    for (const auto& input : source.input()) names_.reserve(input.name());
+    graph_.outputs = read_body(source);
     for (const auto& input : source.input()) {
-      if (!graph.initialisers.contains(input.name())) graph.inputs.push_back(read_input(input));
+      if (!graph_.initialisers.contains(input.name())) graph_.inputs.push_back(read_input(input));
     }
-    for (const auto& output : source.output()) graph.outputs.push_back(output.name());
-    for (const auto& node : source.node()) {
-      graph.nodes.push_back(read_node(node, graph.nodes.size()));
-    }
-    return graph;
+    return std::move(graph_);
   }
 
  private:
-  Node read_node(const proto::NodeProto& source, size_t position) {
+  /// Adds the initialisers and nodes of the model's graph or of a branch, and returns its outputs.
+  /// Protobuf refuses messages that nest more than 100 deep, which bounds the recursion.
+  std::vector<std::string> read_body(const proto::GraphProto& source) {
+    if (source.sparse_initializer_size() != 0) {
+      fail("sparse initialisers are not supported: store them dense, and their zeros are found");
+    }
+    names_.enter_scope();
+    for (const auto& tensor : source.initializer()) {
+      graph_.initialisers[names_.define(tensor.name())] = read_tensor(tensor);
+    }
+    for (const auto& node : source.node()) {
+      for (const std::string& output : node.output()) names_.define(output);
+    }
+    for (int position = 0; position < source.node_size(); ++position) {
+      Node node = read_node(source.node(position), position);
+      if (node.operation == "If") read_branches(source.node(position), node);
+      graph_.nodes.push_back(std::move(node));
+    }
+    std::vector<std::string> outputs;
+    for (const auto& output : source.output()) outputs.push_back(names_.find(output.name()));
+    names_.leave_scope();
+    return outputs;
+  }
+
+  /// A result that a branch lacks stays "", and the node is refused if it is needed.
+  void read_branches(const proto::NodeProto& source, Node& node) {
+    node.inputs.resize(1);
+    node.inputs.resize(1 + 2 * node.outputs.size());
+    for (const auto& given : source.attribute()) {
+      const bool condition = given.name() == "then_branch";
+      if (!condition && given.name() != "else_branch") continue;
+      const std::vector<std::string> results = read_body(given.g());
+      for (size_t output = 0; output < std::min(results.size(), node.outputs.size()); ++output) {
+        node.inputs[branch_input(output, condition)] = results[output];
+      }
+    }
+  }
+
+  Node read_node(const proto::NodeProto& source, int position) {
     Node node{
         .name = source.name().empty() ? fmt::format("{}_{}", source.op_type(), position)
                                       : source.name(),
         .operation =
             (is_onnx_domain(source.domain()) ? "" : source.domain() + ".") + source.op_type(),
-        .inputs = {source.input().begin(), source.input().end()},
-        .outputs = {source.output().begin(), source.output().end()},
     };
+    for (const std::string& name : source.input()) node.inputs.push_back(names_.find(name));
+    for (const std::string& name : source.output()) node.outputs.push_back(names_.find(name));
     for (const auto& given : source.attribute()) {
       Attribute& attribute = node.attributes[given.name()];
       attribute.integers.assign(given.ints().begin(), given.ints().end());
@@ -134,6 +164,8 @@ class Reader {
 
   std::shared_ptr<proto::ModelProto> model_ = std::make_shared<proto::ModelProto>();
   ExternalData external_;
+  ScopedNames names_;
+  Graph graph_;
 };
 
 }  // namespace

@@ -20,11 +20,17 @@ struct Node {
   std::string name;
   /// With the domain in front unless that is ONNX's own: "Conv", "com.microsoft.QGemm".
   std::string operation;
-  /// An optional one that is left out is "".
+  /// An optional one that is left out is "". Those of an If are its condition and then, for each
+  /// output, the results of its two branches; see `branch_input`.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
 };
+
+/// Which input of an If becomes this output, given its condition.
+inline size_t branch_input(size_t output, bool condition) {
+  return 2 * output + (condition ? 1 : 2);
+}
 
 struct Dimension {
   std::optional<int64_t> length;
@@ -39,6 +45,7 @@ struct GraphInput {
   std::optional<std::vector<Dimension>> shape;
 };
 
+/// The nodes and initialisers of every If's branches lie among the others, under unique names.
 struct Graph {
   /// The version of ONNX's own operators.
   int64_t opset = 0;

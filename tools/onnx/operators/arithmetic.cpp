@@ -29,11 +29,7 @@ Tensor cast_to(Call& call, Tensor x, DataType type) {
   if (x.type() == type) return x;
   if (type == DataType::boolean) return call.apply(op::differ, x, 0);
   if (is_real(type) || x.type() == DataType::boolean) return call.convert(x, type);
-  if (is_real(x.type())) {
-    const Tensor down = call.apply(op::floor, x);
-    const Tensor up = call.apply(op::ceil, x);
-    x = call.select(call.apply(op::less, x, 0), up, down);
-  }
+  x = call.truncate(x);
   return is_short_integer(type) ? wrapped(call, x, type) : call.convert(x, type);
 }
 
@@ -96,6 +92,39 @@ Value is_nan(Call& call) {
   return call.apply(op::differ, x, x);
 }
 
+Value is_infinite(Call& call) {
+  const Tensor x = call.input(0);
+  if (!is_real(x.type())) fail("it needs floating-point values, not {}", name_of(x.type()));
+  const bool positive = call.flag("detect_positive", true);
+  const bool negative = call.flag("detect_negative", true);
+  if (positive && negative) return call.apply(op::equal, call.apply(op::abs, x), INFINITY);
+  if (positive || negative) return call.apply(op::equal, x, positive ? INFINITY : -INFINITY);
+  return broadcast(make_scalar(DataType::boolean, 0), x.shape);
+}
+
+/// The remainder has the dividend's sign with `fmod`, and otherwise the divisor's.
+Value modulo(Call& call) {
+  Tensor a = call.input(0);
+  Tensor b = call.input(1);
+  const DataType type = a.type();
+  const bool follows_dividend = call.flag("fmod");
+  if (is_real(type)) {
+    if (!follows_dividend) fail("its fmod must be 1 for {} values", name_of(type));
+    return call.apply(op::real_remainder, a, b);
+  }
+  // The lowest value divided by -1 would saturate.
+  if (is_short_integer(type) && b.type() == type) {
+    a = call.convert(a, DataType::i32);
+    b = call.convert(b, DataType::i32);
+  }
+  const Tensor rest = call.subtract(a, call.multiply(call.divide(a, b), b));
+  if (follows_dividend) return call.convert(rest, type);
+  const Tensor is_positive = call.apply(op::greater, rest, 0);
+  const Tensor is_negative = call.apply(op::less, rest, 0);
+  const Tensor opposes = call.select(call.apply(op::less, b, 0), is_positive, is_negative);
+  return call.convert(call.add(rest, call.select(opposes, b, 0)), type);
+}
+
 Value sign(Call& call) {
   const Tensor x = call.input(0);
   const Tensor capped = call.select(call.apply(op::greater, x, 0), 1, x);
@@ -149,6 +178,7 @@ constexpr Operator operators[] = {
     {"Cast", cast},
     {"CastLike", cast_like},
     {"Ceil", unary<op::ceil>},
+    {"Cos", unary<op::cosine>},
     {"Div", wrapping<op::divide>},
     {"Equal", binary<op::equal>},
     {"Erf", unary<op::erf>},
@@ -156,6 +186,7 @@ constexpr Operator operators[] = {
     {"Floor", unary<op::floor>},
     {"Greater", binary<op::greater>},
     {"GreaterOrEqual", binary<op::at_least>},
+    {"IsInf", is_infinite},
     {"IsNaN", is_nan},
     {"Less", binary<op::less>},
     {"LessOrEqual", binary<op::at_most>},
@@ -163,6 +194,7 @@ constexpr Operator operators[] = {
     {"Max", across_inputs<op::maximum>},
     {"Mean", mean},
     {"Min", across_inputs<op::minimum>},
+    {"Mod", modulo},
     {"Mul", wrapping<op::multiply>},
     {"Neg", wrapping_unary<op::negate>},
     {"Not", logical_not},
@@ -171,6 +203,7 @@ constexpr Operator operators[] = {
     {"Reciprocal", reciprocal},
     {"Round", unary<op::round>},
     {"Sign", sign},
+    {"Sin", unary<op::sine>},
     {"Sqrt", unary<op::sqrt>},
     {"Sub", wrapping<op::subtract>},
     {"Sum", across_inputs<op::add>},

@@ -49,9 +49,30 @@ Value range(Call& call) {
   return make_constant(call.input(0).type(), {std::ssize(values)}, values);
 }
 
+/// A row for each axis, and a column for each element that is not zero.
+Value non_zero(Call& call) {
+  const Tensor x = call.input(0);
+  require_constant(x, "values");
+  require_rank(x, 1, max_axes);
+  const std::vector<Number> numbers = call.input_numbers(0);
+  const int64_t count = x.elements() - std::ranges::count(numbers, 0);
+  call.charge_folding(count * x.rank());
+  std::vector<Number> positions;
+  int64_t stride = x.elements();
+  for (const int64_t length : x.shape) {
+    stride /= std::max<int64_t>(length, 1);
+    for (int64_t element = 0; element < std::ssize(numbers); ++element) {
+      const int64_t position = element / stride % length;
+      if (numbers[element] != 0) positions.push_back(position);
+    }
+  }
+  return make_constant(DataType::i64, {x.rank(), count}, positions);
+}
+
 constexpr Operator operators[] = {
     {"Constant", constant},
     {"ConstantOfShape", constant_of_shape, 0b1},
+    {"NonZero", non_zero},
     {"Range", range, 0b111},
     {"Shape", shape, 0, Operator::Inputs::measured},
     {"Size", size, 0, Operator::Inputs::measured},

@@ -48,6 +48,16 @@ Value gather(Call& call) {
   return call.reshape(rows, with_axes(x.shape, axis, indices.shape));
 }
 
+/// Counts negative indices from the end of an axis.
+Tensor from_start(Call& call, const Tensor& indices, int64_t length) {
+  return call.select(call.apply(op::less, indices, 0), call.add(indices, length), indices);
+}
+
+/// 0, 1, ... count - 1 along one of `rank` axes.
+Tensor positions_along(Call& call, int64_t count, int axis, int rank) {
+  return move_axis(with_rank(call.iota(count), rank), rank - 1, axis);
+}
+
 /// Gathers from the flat tensor, at each index's own place with the index in the place of one axis.
 Value gather_elements(Call& call) {
   const Tensor x = call.input(0);
@@ -59,18 +69,67 @@ Value gather_elements(Call& call) {
     const int64_t length = x.shape[axis];
     Tensor place;
     if (axis == chosen) {
-      place = call.select(call.apply(op::less, indices, 0), call.add(indices, length), indices);
+      place = from_start(call, indices, length);
     } else {
       if (indices.shape[axis] > length) {
         fail("its indices are longer than its data along axis {}", axis);
       }
-      place = move_axis(with_rank(call.iota(indices.shape[axis]), x.rank()), x.rank() - 1, axis);
+      place = positions_along(call, indices.shape[axis], axis, x.rank());
     }
     places = call.add(call.multiply(places, length), place);
   }
   const Tensor flat = call.reshape(x, {x.elements()});
   return call.reshape(call.gather(flat, call.reshape(places, {places.elements()}), 0),
                       indices.shape);
+}
+
+/// The indexed axes become one of rows. Each is gathered from the data, or from the updates, which
+/// are joined on behind it.
+Value scatter_nd(Call& call) {
+  call.choice("reduction", {"none"});
+  const Tensor x = call.input(0);
+  const Tensor indices = call.input(1);
+  const Tensor updates = call.input(2);
+  require_constant(indices, "indices");
+  require_rank(indices, 1, max_axes);
+  const int64_t depth = indices.shape.back();
+  if (indices.type() != DataType::i64 || depth > x.rank()) {
+    fail("{}{} cannot index {}", name_of(indices.type()), to_string(indices.shape),
+         to_string(x.shape));
+  }
+  const Dims row(x.shape.begin() + depth, x.shape.end());
+  const Dims expected = with_axes(indices.shape, indices.rank() - 1, row);
+  if (updates.shape != expected) {
+    fail("its updates are {}, not {}", to_string(updates.shape), to_string(expected));
+  }
+  const int64_t rows = count_elements({x.shape.begin(), x.shape.begin() + depth});
+  const int64_t changes = count_elements({indices.shape.begin(), indices.shape.end() - 1});
+  call.charge_folding(rows + changes);
+  const std::vector<Number> numbers = call.input_numbers(1);
+  Dims sources = first_integers(rows);
+  for (int64_t change = 0; change < changes; ++change) {
+    int64_t place = 0;
+    for (int64_t axis = 0; axis < depth; ++axis) {
+      place = place * x.shape[axis] + checked_index(numbers[change * depth + axis], x.shape[axis]);
+    }
+    sources[place] = rows + change;
+  }
+  const int64_t width = count_elements(row);
+  const Tensor both = call.concatenate(
+      {call.reshape(x, {rows, width}), call.reshape(updates, {changes, width})}, 0);
+  return call.reshape(call.gather(both, make_integers(sources), 0), x.shape);
+}
+
+Value one_hot(Call& call) {
+  const Tensor given = call.convert(call.truncate(call.input(0)), DataType::i64);
+  const Dims depth = call.input_integers(1);
+  if (depth.size() != 1 || depth[0] < 1) fail("its depth must be one positive number");
+  const Tensor values = call.reshape(call.input(2), {2});
+  const int axis = checked_axis(call.integer("axis", -1), given.rank() + 1);
+  const Tensor indices = insert_axis(from_start(call, given, depth[0]), axis);
+  const Tensor classes = positions_along(call, depth[0], axis, indices.rank());
+  return call.select(call.apply(op::equal, indices, classes), slice(values, 0, 1, 1),
+                     slice(values, 0, 0, 1));
 }
 
 /// Pads with the axis's own elements.
@@ -173,7 +232,8 @@ constexpr auto moved = Operator::Inputs::moved;
 constexpr Operator operators[] = {
     {"Concat", concat},           {"DepthToSpace", depth_to_space, 0, moved},
     {"Gather", gather, 0, moved}, {"GatherElements", gather_elements, 0, moved},
-    {"Pad", pad, 0b1010},         {"SpaceToDepth", space_to_depth, 0, moved},
+    {"OneHot", one_hot, 0b10},    {"Pad", pad, 0b1010},
+    {"ScatterND", scatter_nd},    {"SpaceToDepth", space_to_depth, 0, moved},
     {"Tile", tile, 0b10, moved},  {"Trilu", triangle, 0b10},
 };
 

@@ -117,6 +117,24 @@ bool has_weights_on_the_left(const Value& x, const Value& w) {
          (!w.quantisation || w.quantisation->scale.rank() == 0);
 }
 
+/// Small products of constants are folded, since the angles of rotary embeddings are one, and their
+/// sines can only be taken at compile time.
+bool is_folded_product(const Value& x, const Value& w, const Dims& shape) {
+  constexpr int64_t most_terms = int64_t{1} << 21;
+  const auto is_plain = [](const Value& factor) {
+    return factor.tensor.is_constant() && is_real(factor.tensor.type()) && !factor.quantisation;
+  };
+  const int64_t terms = count_elements(shape) * x.tensor.shape.back();
+  return is_plain(x) && is_plain(w) && shape.size() < max_axes && terms > 0 && terms <= most_terms;
+}
+
+Tensor fold_product(Call& call, const Tensor& x, const Tensor& w) {
+  const Tensor rows = insert_axis(call.widen(x), x.rank() - 1);
+  const Tensor terms = call.multiply(rows, insert_axis(call.widen(w), w.rank() - 2));
+  const int last = terms.rank() - 1;
+  return call.convert(remove_axis(call.reduce(Reducer::sum, terms, last), last), x.type());
+}
+
 /// x[..., M, K] times the transpose of w[..., N, K].
 Value multiply_matrices(Call& call, const Value& x, const Value& w,
                         const std::optional<Value>& bias) {
@@ -135,6 +153,7 @@ Value multiply_matrices(Call& call, const Value& x, const Value& w,
   const int64_t kernels = right.end()[-2];
   const int64_t depth = left.back();
   const Dims shape = followed_by(batch, rows, kernels);
+  if (!bias && is_folded_product(x, w, shape)) return fold_product(call, x.tensor, w.tensor);
   if (with_rank(w.tensor, 2).rank() == 2 && shape.size() <= max_rank) {
     return multiply(call, {.x = x, .w = rearranged(w, to_rank(2)), .bias = bias, .shape = shape});
   }

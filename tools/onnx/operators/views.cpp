@@ -14,6 +14,21 @@ Dims required(const std::optional<Dims>& list, std::string_view name) {
 
 Value identity(Call& call) { return call.value(0); }
 
+/// Only the branch that is taken has been lowered.
+Value take_branch(Call& call) {
+  const DataType type = call.input(0).type();
+  if (type != DataType::boolean) fail("its condition is {}, not bool", name_of(type));
+  const bool condition = call.input_number(0) != 0;
+  for (size_t output = 0; output < call.node().outputs.size(); ++output) {
+    const size_t result = branch_input(output, condition);
+    if (!call.has_input(result)) {
+      fail("its {}_branch has no output {}", condition ? "then" : "else", output);
+    }
+    call.set_output(output, call.value(result));
+  }
+  return *call.outputs()[0];
+}
+
 Value dropout(Call& call) {
   const bool trains = call.has_input(2) && call.input_number(2) != 0;
   if (trains && (!call.has_input(1) || call.input_number(1) != 0)) {
@@ -132,11 +147,17 @@ Value split(Call& call) {
 constexpr auto moved = Operator::Inputs::moved;
 
 constexpr Operator operators[] = {
-    {"Dropout", dropout, 0b110},       {"Expand", expand, 0b10, moved},
-    {"Flatten", flatten, 0, moved},    {"Identity", identity},
-    {"Reshape", reshape, 0b10, moved}, {"Slice", strided_slice, 0b11110, moved},
-    {"Split", split, 0b10, moved},     {"Squeeze", squeeze, 0b10, moved},
-    {"Transpose", transpose},          {"Unsqueeze", unsqueeze, 0b10, moved},
+    {"Dropout", dropout, 0b110},
+    {"Expand", expand, 0b10, moved},
+    {"Flatten", flatten, 0, moved},
+    {"Identity", identity},
+    {"If", take_branch, 0b1},
+    {"Reshape", reshape, 0b10, moved},
+    {"Slice", strided_slice, 0b11110, moved},
+    {"Split", split, 0b10, moved},
+    {"Squeeze", squeeze, 0b10, moved},
+    {"Transpose", transpose},
+    {"Unsqueeze", unsqueeze, 0b10, moved},
 };
 
 }  // namespace
