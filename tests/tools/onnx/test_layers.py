@@ -7,6 +7,7 @@ import pytest
 from onnx import TensorProto
 from tools.onnx.networks import (
     Network,
+    assert_causes,
     assert_close,
     compare,
     ints,
@@ -173,6 +174,37 @@ def test_resizing_to_fractional_lengths(lacuna, rng):
         ]
     ]
     compare(lacuna, net, outputs)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int8, np.int32])
+def test_linear_resizing_truncates_integers(lacuna, rng, kind):
+    net = Network(rng)
+    x = net.input(rng.integers(-128, 128, (1, 3, 6, 5)).astype(kind))
+    compare(lacuna, net, [net.Resize(x, "", np.float32([1, 1, 2, 4]), mode="linear")])
+
+
+@pytest.mark.parametrize("form", ["QDQ", "QOperator"])
+def test_a_quantised_decoder_is_not_biased_by_resizing(lacuna, rng, form):
+    from onnxruntime.quantization import QuantType
+
+    net = Network(rng)
+    x = net.Conv(net.input(net.normal(1, 3, 16, 16)), net.normal(32, 3, 3, 3), pads=[1] * 4)
+    x = net.Resize(net.Relu(x), "", np.float32([1, 1, 2, 2]), mode="linear")
+    y = net.Conv(x, np.abs(net.normal(4, 32, 3, 3)) + net.normal(4, 32, 3, 3), pads=[1] * 4)
+    path = save(lacuna, typed(net.model(y)), "float.onnx")
+    options = {"activation_type": QuantType.QUInt8, "weight_type": QuantType.QUInt8}
+    path = quantise(path, lacuna.folder / "quantised.onnx", net.inputs, form, **options)
+    expected = session(path).run(None, net.inputs)[0]
+    step = np.diff(np.unique(expected)).min()
+    assert_close(run_model(lacuna, path, net.inputs.values()).results[0], expected, 2.001 * step)
+
+
+def test_int64_bounds_beyond_32_bits(lacuna, rng):
+    net = Network(rng)
+    x = net.input(ints(-(2**31), -5, 0, 7, 2**31 - 1))
+    bounds = [(1, 2**63 - 1), (-(2**63), 3), (-(2**40), 2**40)]
+    compare(lacuna, net, [net.Clip(x, *map(np.int64, pair)) for pair in bounds])
+    assert_causes(lacuna, net, {net.Clip(x, np.int64(2**40)): "does not fit i32"})
 
 
 def test_extremes(lacuna, rng):

@@ -38,15 +38,20 @@ Value relu(Call& call) {
 
 Value clip(Call& call) {
   Tensor x = call.input(0);
-  const auto limit = [&](const Primitive& keep, std::string_view name, size_t index) {
+  const auto limit = [&](const Primitive& keep, std::string_view name, size_t index,
+                         Number widest) {
     if (!call.has_input(index) && !call.attribute(name)) return std::optional<Number>();
-    const Tensor bound =
+    Tensor bound =
         call.has_input(index) ? call.input(index) : make_scalar(x.type(), call.real(name, 0));
+    // Exporters write int64's extremes for "no bound", and at run time i32's mean the same.
+    if (x.type() == DataType::i64 && !x.is_constant() && bound.is_constant()) {
+      bound = call.apply(keep, bound, widest);
+    }
     x = call.apply(keep, x, bound);
     return uniform_value(bound);
   };
-  const std::optional<Number> lowest = limit(op::maximum, "min", 1);
-  limit(op::minimum, "max", 2);
+  const std::optional<Number> lowest = limit(op::maximum, "min", 1, INT32_MIN);
+  limit(op::minimum, "max", 2, INT32_MAX);
   x.storage->is_likely_sparse |= lowest == 0;
   return x;
 }

@@ -32,13 +32,14 @@ class Resizer {
   }
 
   bool interpolates() const { return mode_ != "nearest"; }
+  bool is_linear() const { return mode_ == "linear"; }
   bool crops() const { return mapping_ == "tf_crop_and_resize"; }
 
   Tensor resize(const Tensor& x, const Stretch& stretch) {
     check_undisputed(stretch);
     if (stretch.to == stretch.from && stretch.scale == 1) return x;
     if (stretch.from == 0) fail("axis {} is empty", stretch.axis);
-    const int taps = !interpolates() ? 1 : mode_ == "linear" ? 2 : 4;
+    const int taps = !interpolates() ? 1 : is_linear() ? 2 : 4;
     call_.charge_folding(stretch.to * taps);
     std::vector<Dims> sources(taps);
     std::vector<std::vector<Number>> weights(taps);
@@ -167,6 +168,8 @@ Value resize(Call& call) {
     }
     x = resizer.resize(x, stretch);
   }
+  // ONNX Runtime truncates. Rounding would add half a step on average, which later layers sum up.
+  if (resizer.is_linear() && !is_real(given.type())) x = call.truncate(x);
   return call.convert(x, given.type());
 }
 
