@@ -207,6 +207,41 @@ def test_int64_bounds_beyond_32_bits(lacuna, rng):
     assert_causes(lacuna, net, {net.Clip(x, np.int64(2**40)): "does not fit i32"})
 
 
+def test_einsum(lacuna, rng):
+    net = Network(rng)
+    outputs = []
+    for equation, left, right in [
+        ("bid,bjd->bij", (2, 3, 4), (2, 5, 4)),
+        ("bhij, bhjd -> bhid", (2, 3, 4, 5), (2, 3, 5, 6)),
+        ("bqhd,bkhd->bhqk", (2, 3, 4, 5), (2, 6, 4, 5)),
+        ("bhwc,hkc->bhwk", (2, 3, 4, 5), (3, 6, 5)),
+        ("bsnh,nhd->bsd", (2, 3, 4, 5), (4, 5, 6)),
+        ("bsd,dnh->bnsh", (2, 3, 4), (4, 5, 6)),
+        ("...id,...jd->...ij", (2, 1, 3, 4), (1, 6, 5, 4)),
+        ("...kj,...ji", (2, 3, 4), (2, 4, 5)),
+        ("i,j->ij", (3,), (4,)),
+        ("i,i", (3,), (3,)),
+        ("ijk,kl->i", (2, 3, 4), (4, 5)),
+    ]:
+        x, w = net.input(net.normal(*left)), net.normal(*right)
+        outputs += [net.Einsum(x, other, equation=equation) for other in (w, net.input(w))]
+    compare(lacuna, net, outputs)
+
+    x = net.input(net.normal(3, 4))
+    causes = {
+        net.Einsum(x, x, equation=equation): cause
+        for equation, cause in [
+            ("ii,ij->j", "diagonals are not supported"),
+            ("ij,jk->ik", "sums over the lengths [4] of one operand and [3]"),
+            ("...ijk,ij", "does not fit the shape [3, 4]"),
+            ("ij,ij->k", "a letter that no operand has"),
+            ("ij,i0", "in the place of a letter"),
+            ("ij", "a term for each operand"),
+        ]
+    }
+    assert_causes(lacuna, net, causes | {net.Einsum(x, equation="ij->ji"): "two operands, not 1"})
+
+
 def test_extremes(lacuna, rng):
     net = Network(rng)
     small, x = net.input(np.int8([-128, -3, 127])), net.input(net.normal(2, 3, 4, 10))

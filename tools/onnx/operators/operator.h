@@ -27,6 +27,7 @@ struct Operator {
 std::span<const Operator> activation_operators();
 std::span<const Operator> arithmetic_operators();
 std::span<const Operator> constant_operators();
+std::span<const Operator> einsum_operators();
 std::span<const Operator> movement_operators();
 std::span<const Operator> normalisation_operators();
 std::span<const Operator> pooling_operators();
