@@ -2,6 +2,8 @@
 
 import contextlib
 import csv
+import errno
+import fcntl
 import json
 import os
 import shutil
@@ -149,6 +151,91 @@ def test_resuming_repeats_no_point(layer, evaluated, name):
     serial(layer, GRID, output=name, retry=True)
     assert {point[0] for point in evaluated} == {0}
     assert_frame_equal(resumed, serial(layer, GRID), check_exact=True)
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.parquet"])
+@pytest.mark.parametrize(
+    "key, first, second, new",
+    [
+        ("mac.rows", [8, "abc"], [8, 16], [16]),
+        ("mac.rows", [8, 16.5], [8, 16], [16]),
+        ("mac.rows", [8, 16], ["0x8", 16.0, 16.5, "abc"], [16.5, "abc"]),
+        ("mac.rows", [True], [1, True], [1]),
+        ("mac.clock_gating", [True, 1], [True, False], [False]),
+        ("dram.bytes_per_cycle", [8, "-x"], [8.0, 0.1], [0.1]),
+    ],
+)
+def test_a_bad_value_leaves_the_table_resumable(command, evaluated, name, key, first, second, new):
+    lacuna.sweep("halt", {key: first}, output=name, workers=0)
+    evaluated.clear()
+    resumed = lacuna.sweep("halt", {key: second}, output=name, workers=0)
+    lacuna.sweep("halt", {key: first + second}, output=name, workers=0)
+    assert evaluated == [(value,) for value in new]
+    assert_frame_equal(resumed, lacuna.sweep("halt", {key: second}, workers=0))
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_table_that_went_through_pandas_resumes_with_its_new_columns(layer, evaluated, kind):
+    name, read = f"table.{kind}", getattr(pd, f"read_{kind}")
+    grid = {"mac.rows": [0, 16], "mac.clock_gating": [True], "PACKED": [1]}
+    serial(layer, grid, output=name)
+    added = {"note": ["=A1", "good"], "macs.share": [0.25, 0.5]}
+    if kind == "parquet":
+        added |= {"when": pd.to_datetime(["2020-01-01", "2020-01-02"]), "tags": [[1], [2, 3]]}
+    edited = read(name).assign(**added)
+    getattr(edited[::-1], f"to_{kind}")(name)
+
+    evaluated.clear()
+    grid["mac.rows"] = [4, 0, 16]
+    resumed = serial(layer, grid, output=name, retry=True)
+    assert [point[0] for point in evaluated] == [4, 0]
+    assert_frame_equal(resumed, serial(layer, grid))
+    serial(layer, grid, output=name)
+    saved = read(name).set_index("mac.rows")[list(added)]
+    assert_frame_equal(saved.loc[[0, 16]].reset_index(drop=True), edited[list(added)])
+    assert saved.loc[4].isna().all()
+
+
+def test_the_machine_axis_can_gain_and_lose_files(command, evaluated):
+    def sweep(*machines):
+        lacuna.sweep("halt", {"machine": machines}, output="table.csv", workers=0)
+
+    for name in ("a.toml", "b.toml"):
+        command.write(name, "")
+    sweep("edge", "a.toml")
+    sweep("b.toml")
+    sweep("edge", "a.toml", "b.toml")
+    assert evaluated == [("edge",), ("a.toml",), ("b.toml",)]
+    command.write("a.toml", lacuna.MachineConfig("large").to_toml())
+    with pytest.raises(lacuna.Error, match="not a table of this sweep"):
+        sweep("a.toml")
+
+
+def test_a_second_sweep_into_one_file_is_refused(command, monkeypatch):
+    command.write("halt.s", "halt\n")
+    os.symlink("table.csv", "link.csv")
+    second = ["sweep", "halt.s", "--set", "mac.rows=16", "--workers", 0, "-o", "link.csv"]
+    evaluate = Evaluator.evaluate
+
+    def intrude(self, point):
+        assert "another sweep is writing" in command(*second, status=BAD_INPUT).stderr
+        return evaluate(self, point)
+
+    monkeypatch.setattr(Evaluator, "evaluate", intrude)
+    lacuna.sweep("halt.s", {"mac.rows": [4, 8]}, output="table.csv", workers=0)
+    command.write("table.csv.lock", "")  # As a sweep that was killed leaves it.
+    command(*second)
+    assert [row["mac.rows"] for row in saved_rows()] == ["16", "4", "8"]
+    assert not os.path.exists("table.csv.lock")
+
+
+def test_a_file_system_without_locks_still_serves(command, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "no locks")
+
+    monkeypatch.setattr(fcntl, "flock", unsupported)
+    lacuna.sweep("halt", {"mac.rows": 8}, output="table.csv", workers=0)
+    assert len(saved_rows()) == 1
 
 
 def test_a_table_from_another_sweep_is_refused(command, layer):

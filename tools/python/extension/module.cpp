@@ -58,6 +58,7 @@ auto without_gil(std::string (*report)(const Profile&, Options...)) {
 
 void bind_profile(nb::module_& module) {
   nb::class_<Profile>(module, "Profile")
+      .def_static("empty", [] { return Profile(); })
       .def("to_text", without_gil(to_text))
       .def("to_json", without_gil(to_json))
       .def("to_html", without_gil(to_html))

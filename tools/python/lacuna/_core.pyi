@@ -21,6 +21,10 @@ class MachineConfig:
 
 @final
 class Profile:
+    @staticmethod
+    def empty() -> Profile:
+        """Of a run that did nothing."""
+
     def to_text(self, colour: bool, /) -> str: ...
     def to_json(self) -> str: ...
     def to_html(self) -> str: ...

@@ -12,7 +12,7 @@ from typing import Any
 from lacuna.config import Setting
 from lacuna.errors import Error
 from lacuna.sweeps.driver import sweep
-from lacuna.sweeps.grid import MACHINE, MAX_POINTS, WEIGHTS, is_machine_key, is_symbol
+from lacuna.sweeps.grid import MACHINE, MAX_POINTS, WEIGHTS, is_machine_key, is_symbol, to_number
 from lacuna.sweeps.plot import check_plot_name, pareto_front, plot_sweep
 
 BAD_INPUT, INTERRUPTED = 1, 130
@@ -24,12 +24,8 @@ def _values(word: str) -> Iterable[Setting]:
         return range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))[: MAX_POINTS + 1]
     if word in ("true", "false"):
         return [word == "true"]
-    for parse in (lambda text: int(text, 0), float):
-        try:
-            return [parse(word)]
-        except ValueError:
-            continue
-    return [word]
+    number = to_number(word)
+    return [word if number is None else number]
 
 
 def _assignment(word: str) -> tuple[str, str]:

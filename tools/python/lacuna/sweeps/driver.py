@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from lacuna.config import FilePath, MachineLike, to_config
 from lacuna.errors import Error, require_modules
 from lacuna.program import Program, Recipe, Source, absolute_paths
+from lacuna.sweeps.files import locked
 from lacuna.sweeps.grid import MACHINE, Grid, Point, is_symbol
 from lacuna.sweeps.job import Evaluator, Job, Row
 from lacuna.sweeps.table import Table
@@ -38,6 +39,25 @@ def _finished_rows(
 
     with connected(cluster, workers) as client:
         yield from run_points(client, job, points)
+
+
+def _fill(
+    table: Table, batches: Generator[dict[Point, Row]], total: int, done: int, progress: bool | None
+) -> None:
+    from tqdm import tqdm
+
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    bar = tqdm(total=total, initial=done, unit="point", disable=not progress)
+    with bar, contextlib.closing(batches):
+        try:
+            for batch in batches:
+                for point, row in batch.items():
+                    table.add(point, row)
+                table.save_if_due()
+                bar.update(len(batch))
+        finally:
+            table.save()
 
 
 def sweep(
@@ -76,8 +96,6 @@ def sweep(
         progress: whether to show a bar. By default, on a terminal and in a notebook.
     """
     require_modules("a sweep", "pandas", "tqdm")
-    from tqdm import tqdm
-
     if workers is not None and (workers < 0 or cluster is not None):
         raise Error("the number of workers is 0 or more, and is for a sweep without a cluster")
     if machine is not None and MACHINE in grid:
@@ -95,23 +113,13 @@ def sweep(
     for symbol in filter(is_symbol, checked.axes):
         if not job.bundle.mentions(symbol):
             warnings.warn(f"the program does not mention the symbol '{symbol}'", stacklevel=2)
-    table = Table(checked, job.identity(), None if output is None else Path(output))
 
     points = checked.points()
-    done = {point for point, row in table.rows.items() if not (retry and row.get("error"))}
-    pending = checked.grouped_by_build(point for point in points if point not in done)
-    if progress is None:
-        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
-    bar = tqdm(
-        total=len(points), initial=len(points) - len(pending), unit="point", disable=not progress
-    )
-    with bar, contextlib.closing(_finished_rows(job, pending, cluster, workers)) as batches:
-        try:
-            for batch in batches:
-                for point, row in batch.items():
-                    table.add(point, row)
-                table.save_if_due()
-                bar.update(len(batch))
-        finally:
-            table.save()
+    path = None if output is None else Path(output)
+    with contextlib.nullcontext() if path is None else locked(path):
+        table = Table(checked, job, path)
+        done = {point for point, row in table.rows.items() if not (retry and row.get("error"))}
+        pending = checked.grouped_by_build(point for point in points if point not in done)
+        batches = _finished_rows(job, pending, cluster, workers)
+        _fill(table, batches, len(points), len(points) - len(pending), progress)
     return table.to_frame(points)

@@ -1,5 +1,6 @@
 """A sweep's axes, checked, and the points that they span."""
 
+import contextlib
 import difflib
 import itertools
 import math
@@ -19,6 +20,8 @@ MAX_POINTS = 1_000_000
 #: The axes that are neither a machine's key nor a symbol.
 MACHINE, WEIGHTS = "machine", "weights"
 
+_DEFAULTS = MachineConfig()
+
 #: A value for each axis.
 Point: TypeAlias = tuple[Setting, ...]
 
@@ -33,25 +36,42 @@ def is_symbol(axis: str) -> bool:
 
 def _check_name(axis: str) -> None:
     if is_machine_key(axis):
-        keys = list(MachineConfig())
-        if axis not in keys:
-            nearest = difflib.get_close_matches(axis, keys, n=1, cutoff=0)[0]
+        if axis not in _DEFAULTS:
+            nearest = difflib.get_close_matches(axis, _DEFAULTS, n=1, cutoff=0)[0]
             raise Error(f"a machine has no key '{axis}'; did you mean '{nearest}'?")
     elif not re.fullmatch(r"[A-Za-z_][\w$]*", axis, re.ASCII):
         raise Error(f"the axis '{axis}' is neither a machine's key nor a symbol")
 
 
-def _of_one_type(axis: str, values: list[Any]) -> list[Setting]:
-    """A column holds one type, and resuming relies on reading back the very values written."""
+def to_number(text: str) -> int | float | None:
+    with contextlib.suppress(ValueError):
+        return int(text, 0)
+    with contextlib.suppress(ValueError):
+        return float(text)
+    return None
+
+
+def to_machine_value(key: str, value: object) -> Setting:
+    """One form for 8, 8.0 and "8", so that a point is known again however it was written.
+
+    What is of the wrong type for the key becomes text, or else `True` would pass for 1.
+    """
+    kind, text = type(_DEFAULTS[key]), setting_text(value)
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true" if kind is bool else text.lower()
+    number = to_number(text)
+    if number is None:
+        return text
+    if not abs(number) < 2**53:
+        raise Error(f"the axis '{key}' has a value that no machine can have")
+    number = float(number) if kind is float or number % 1 else int(number)
+    return str(number) if kind is bool else number
+
+
+def _to_value(axis: str, value: object) -> Setting:
     if is_symbol(axis):
-        return [to_definition(axis, value) for value in values]
-    types = {type(value) for value in values}
-    if is_machine_key(axis) and types <= {int, float}:
-        if not all(abs(value) < 2**53 for value in values):
-            raise Error(f"the axis '{axis}' has a value that no machine can have")
-        is_real = float in types or isinstance(MachineConfig()[axis], float)
-        return [float(value) for value in values] if is_real else values
-    return values if types == {bool} else [setting_text(value) for value in values]
+        return to_definition(axis, value)
+    return to_machine_value(axis, value) if is_machine_key(axis) else setting_text(value)
 
 
 def _values_of(axis: str, given: object) -> list[Setting]:
@@ -65,7 +85,7 @@ def _values_of(axis: str, given: object) -> list[Setting]:
         raise Error(f"the axis '{axis}' lacks a value")
     if axis == MACHINE and not all(isinstance(value, str | os.PathLike) for value in values):
         raise Error(f"the axis '{axis}' takes the names of presets and machine files")
-    return list(dict.fromkeys(_of_one_type(axis, values)))
+    return list(dict.fromkeys(_to_value(axis, value) for value in values))
 
 
 class Grid:

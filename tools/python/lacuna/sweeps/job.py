@@ -6,7 +6,7 @@ import hashlib
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -39,6 +39,13 @@ def _contents_of(value: TensorLike) -> Iterator[bytes]:
         yield array.tobytes()
 
 
+def _digest(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(hashlib.sha256(part).digest())
+    return digest.hexdigest()[:15]
+
+
 class Job:
     """A sweep, whole: nothing in it refers to this computer's disk."""
 
@@ -63,27 +70,29 @@ class Job:
                 inputs[name] = file = Path(value).absolute()
                 self.bundle.add_data(file)
         self.recipe = dataclasses.replace(recipe, files=sources, text=None, inputs=inputs)
-
-    def identity(self) -> str:
-        """Stands for all that decides the rows, other than the values along the axes."""
-        digest = hashlib.sha256()
-        for part in self._deciding_parts():
-            digest.update(hashlib.sha256(part).digest())
         # The letter keeps a spreadsheet from taking it for a number.
-        return "s" + digest.hexdigest()[:15]
+        self._identity = "s" + _digest(self._deciding_parts())
+        # A machine file decides only its own rows, so that the axis can gain and lose files.
+        self._identities = {
+            name: f"{self._identity}-{_digest([config.to_toml().encode()])}"
+            for name, config in self.machines.items()
+            if name not in _core.preset_names()
+        }
+
+    def identity(self, row: Row) -> str:
+        """Stands for all that decides a row, other than its values along the axes."""
+        return self._identities.get(row.get(MACHINE, ""), self._identity)
+
+    def has_made(self, row: Row) -> bool:
+        """A machine file that is not on the axis now is checked when it returns."""
+        return str(row.get("sweep")).startswith(self.identity(row))
 
     def _deciding_parts(self) -> Iterator[bytes]:
         recipe = self.recipe
-        presets = _core.preset_names()
         settings = (
             self.version,
             sorted(self.axes),
             self.max_instructions,
-            sorted(
-                (name, config.to_toml())
-                for name, config in self.machines.items()
-                if name not in presets
-            ),
             sorted(recipe.defines.items()),
             recipe.machine.to_toml(),
             recipe.weights,
