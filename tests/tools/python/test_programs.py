@@ -278,6 +278,14 @@ def test_the_checker_and_warnings():
         lacuna.assemble('.warning "mind this"\nhalt\n').run(check=True)
 
 
+def test_a_program_can_be_pickled():
+    source = ".tensor x, i32[N]\ntload m0, x\nvadd m0, m0, m0\nli a1, MARK\nhalt\n"
+    program = lacuna.assemble(source, defines={"MARK": 7}, inputs={"x": [1, 2]}, machine="edge")
+    result = pickle.loads(pickle.dumps(program)).run()
+    assert result["x"].tolist() == [2, 4] and result.registers["a1"] == 7
+    assert result.profile.to_row() == program.run().profile.to_row()
+
+
 def test_machine_parameters(command):
     config = lacuna.MachineConfig("edge", {"dram.bytes_per_cycle": 0.1, "mac.clock_gating": False})
     assert (config["dram.bytes_per_cycle"], config["mac.clock_gating"]) == (0.1, False)

@@ -294,6 +294,9 @@ def test_text_stays_text_in_a_spreadsheet(command, evaluated):
         ({"A": range(2000), "B": range(2000)}, {}, "limit of 1000000"),
         ({"machine": ["huge"]}, {}, "neither a file nor a preset"),
         ({"machine": ["edge"]}, {"machine": "large"}, "both"),
+        ({}, {"prune": True}, "--prune needs"),
+        ({"weights": ["csc", None]}, {"prune": True}, "--prune needs"),
+        ({"batch-size": [1]}, {}, "neither"),
         ({}, {"output": "table.xls"}, "must end in .csv or .parquet"),
         ({}, {"output": "missing/table.csv"}, "cannot write"),
         ({}, {"inputs": {"x": "missing.npy"}}, "cannot read"),
@@ -305,6 +308,39 @@ def test_a_bad_sweep_is_refused_before_any_point_runs(command, evaluated, grid, 
     assert not evaluated
 
 
+def test_a_machine_axis_does_not_drop_the_programs_own_settings(command):
+    program = lacuna.assemble("halt", machine={"mac.rows": 8})
+    with pytest.raises(lacuna.Error, match="both for the program and as an axis"):
+        lacuna.sweep(program, {"machine": ["edge"]}, workers=0)
+    assert len(lacuna.sweep(lacuna.assemble("halt"), {"machine": ["edge"]}, workers=0)) == 1
+
+
+@pytest.mark.parametrize(
+    "flags, status, message",
+    [
+        (["-DK=64,256..128"], BAD_USAGE, "'256..128' must go from low to high"),
+        (["--set", "mac.row=8"], BAD_INPUT, "did you mean 'mac.rows'"),
+        (["--prune"], BAD_INPUT, "--prune needs"),
+        (["--colour", "bound"], BAD_USAGE, "--colour needs --plot"),
+        (["--plot", "plot.svg", "--colour", "K"], BAD_INPUT, "no column 'K'"),
+        (["--plot", "missing/plot.svg"], BAD_INPUT, "cannot write"),
+    ],
+)
+def test_bad_flags_are_refused_before_the_table_is_begun(command, flags, status, message):
+    command.write("halt.s", "halt\n")
+    run = command("sweep", "halt.s", "-o", "table.csv", "--workers", 0, *flags, status=status)
+    assert message in run.stderr and os.listdir() == ["halt.s"]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_warning_is_shown_once_and_as_a_run_shows_it(command, workers):
+    source = command.write("warns.s", '.warning "mind this"\nhalt\n')
+    run = command("sweep", source, "--set", "mac.rows=4,8", "-o", "t.csv", "--workers", workers)
+    assert run.stderr.startswith(f"{source}:1:1: warning: mind this\n")
+    assert run.stderr.count("warning:") == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*the source has no such name")
 def test_a_misspelt_symbol_is_pointed_out(command):
     with pytest.warns(UserWarning, match="does not mention the symbol 'SPARSTY'"):
         lacuna.sweep(".default SPARSITY, 1\nhalt", {"SPARSTY": [1, 2]}, workers=0)

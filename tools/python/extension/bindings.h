@@ -51,5 +51,6 @@ using WritesFiles = nb::call_guard<KeepsSignals, ReleasedGil>;
 
 void bind_tensors(nb::module_& module);
 void bind_machines(nb::module_& module);
+void bind_models(nb::module_& module);
 
 }  // namespace lacuna::python

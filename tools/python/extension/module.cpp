@@ -98,4 +98,5 @@ NB_MODULE(_core, module) {
   bind_profile(module);
   bind_tensors(module);
   bind_machines(module);
+  bind_models(module);
 }

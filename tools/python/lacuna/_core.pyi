@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 version: str
 
 def preset_names() -> list[str]: ...
+def model_inputs(path: bytes, /) -> list[tuple[str, list[str]]]:
+    """Each input's name, and those of its symbolic dimensions."""
 
 @final
 class MachineConfig:

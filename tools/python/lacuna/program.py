@@ -7,8 +7,9 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from lacuna import _core
 from lacuna.config import FilePath, MachineConfig, MachineLike, to_config
@@ -23,6 +24,7 @@ PROGRAMS = _PACKAGE / "share" / "lacuna" / "programs"
 TEXT_NAME = "<string>"
 
 Source: TypeAlias = FilePath | Sequence[FilePath]
+_Input = TypeVar("_Input")
 
 
 def _is_text(source: Source) -> bool:
@@ -90,6 +92,30 @@ class Recipe:
             prune=prune,
         )
 
+    @cached_property
+    def model_inputs(self) -> dict[str, list[str]]:
+        """A model's inputs, each with its symbolic dimensions. Other programs have none."""
+        if len(self.files) != 1 or self.files[0].suffix.lower() != ".onnx":
+            return {}
+        return dict(_core.model_inputs(os.fsencode(self.files[0])))
+
+    def replace_inputs(
+        self, defaults: Mapping[str, _Input], given: Mapping[str, _Input]
+    ) -> dict[str, _Input]:
+        """A model's input is replaced under its ONNX name or as `input0`, whichever it had."""
+        if not defaults or given.keys() <= defaults.keys():
+            return {**defaults, **given}
+        aliases = {f"input{index}": name for index, name in enumerate(self.model_inputs)}
+        aliases |= {name: name for name in self.model_inputs}
+        replaced = {aliases.get(name, name) for name in given}
+        kept = (name for name in defaults if aliases.get(name, name) not in replaced)
+        return {**{name: defaults[name] for name in kept}, **given}
+
+
+def _warn_of(simulation: _core.Simulation) -> None:
+    if diagnostics := simulation.warnings():
+        warnings.warn(diagnostics.rstrip(), SyntaxWarning, stacklevel=3)
+
 
 class Program:
     """What `assemble` and `compile` return. Threads may share one.
@@ -129,6 +155,7 @@ class Program:
         simulation = self._launch(
             {**(inputs or {}), **tensors}, machine, threads, max_instructions, check
         )
+        _warn_of(simulation)
         try:
             Machine(simulation).run()
         except Error as trap:
@@ -150,9 +177,11 @@ class Program:
         **tensors: TensorLike,
     ) -> Machine:
         """Loads the inputs as `run` does, and stops before the first instruction."""
-        return Machine(
-            self._launch({**(inputs or {}), **tensors}, machine, threads, max_instructions, False)
+        simulation = self._launch(
+            {**(inputs or {}), **tensors}, machine, threads, max_instructions, False
         )
+        _warn_of(simulation)
+        return Machine(simulation)
 
     def _launch(
         self,
@@ -163,20 +192,20 @@ class Program:
         check: bool,
     ) -> _core.Simulation:
         config = to_config(machine, self._recipe.machine)
-        simulation = self._launcher.launch(
-            self._inputs | to_tensors(inputs),
+        return self._launcher.launch(
+            self._recipe.replace_inputs(self._inputs, to_tensors(inputs)),
             config._core,
             _to_integer(threads, range(2**31), "threads takes a count, or 0 for every core"),
             check,
             to_instruction_limit(max_instructions),
         )
-        if diagnostics := simulation.warnings():
-            warnings.warn(diagnostics.rstrip(), SyntaxWarning, stacklevel=3)
-        return simulation
 
     def _prepared(self) -> Program:
         self._launcher.prepare(self._inputs, self._recipe.machine._core)
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self._recipe,)
 
     def __repr__(self) -> str:
         names = ", ".join(file.name for file in self._recipe.files)

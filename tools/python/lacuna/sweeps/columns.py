@@ -39,7 +39,7 @@ def from_cell(column: str, cell: object) -> object:
 
     pandas, for one, turns integers into floats once a failed row leaves a gap among them.
     """
-    if is_machine_key(column) and column not in RESULTS:
+    if is_machine_key(column):
         return to_machine_value(column, cell)
     kind = RESULTS.get(column, int if is_symbol(column) else str)
     text = setting_text(cell)

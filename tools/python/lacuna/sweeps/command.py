@@ -11,9 +11,10 @@ from typing import Any
 
 from lacuna.config import Setting
 from lacuna.errors import Error
+from lacuna.sweeps.columns import RESULTS
 from lacuna.sweeps.driver import sweep
-from lacuna.sweeps.grid import MACHINE, MAX_POINTS, WEIGHTS, is_machine_key, is_symbol, to_number
-from lacuna.sweeps.plot import check_plot_name, pareto_front, plot_sweep
+from lacuna.sweeps.grid import MACHINE, MAX_POINTS, WEIGHTS, is_symbol, to_number
+from lacuna.sweeps.plot import check_plot, pareto_front, plot_sweep
 
 BAD_INPUT, INTERRUPTED = 1, 130
 MAX_PRINTED_ROWS = 20
@@ -21,6 +22,8 @@ MAX_PRINTED_ROWS = 20
 
 def _values(word: str) -> Iterable[Setting]:
     if match := re.fullmatch(r"(-?\d+)\.\.(-?\d+)(?::(0*[1-9]\d*))?", word):
+        if int(match[1]) > int(match[2]):
+            raise argparse.ArgumentTypeError(f"the range '{word}' must go from low to high")
         return range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))[: MAX_POINTS + 1]
     if word in ("true", "false"):
         return [word == "true"]
@@ -89,10 +92,12 @@ def _parser() -> argparse.ArgumentParser:
         "KEY=VALUES",
         "an axis of a machine's parameter",
         dest="axes",
-        type=_axis(is_machine_key, "a machine's key, such as mac.rows"),
+        type=_axis(lambda name: "." in name, "a machine's key, such as mac.rows"),
     )
     repeated("--machine", "FILE", "a machine file or a preset; repeat it for an axis")
-    repeated("--weights", "FORMAT", "the format of a model's weights; repeat it for an axis")
+    repeated(
+        "--weights", "FORMAT", "the format of a model's weights, or auto; repeat it for an axis"
+    )
     add("--prune", action="store_true", help="lets that format drop values")
     repeated("--in", "NAME=FILE", "initialises a tensor", dest="inputs", type=_assignment)
     repeated("-I", "FOLDER", "where .include looks", dest="include")
@@ -111,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _sweep(options: argparse.Namespace, grid: dict[str, object]) -> int:
     if options.plot:
-        check_plot_name(options.plot)
+        check_plot(options.plot, options.colour, [*grid, *RESULTS])
     table = sweep(
         options.program,
         grid,
@@ -143,13 +148,16 @@ def _sweep(options: argparse.Namespace, grid: dict[str, object]) -> int:
     return 0
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"lacuna: warning: {message}", file=sys.stderr)
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    # A build's diagnostics already say where they are from, and that they are warnings.
+    print(message if category is SyntaxWarning else f"lacuna: warning: {message}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
+    if options.colour is not None and not options.plot:
+        parser.error("--colour needs --plot")
     named = [(MACHINE, options.machine), (WEIGHTS, options.weights)]
     axes = [(name, values) for name, values in named if values] + options.axes
     for pairs in (axes, options.inputs):

@@ -10,12 +10,12 @@ from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lacuna.config import FilePath, MachineLike, to_config
+from lacuna.config import FilePath, MachineConfig, MachineLike, to_config
 from lacuna.errors import Error, require_modules
 from lacuna.program import Program, Recipe, Source, absolute_paths
 from lacuna.sweeps.files import locked
-from lacuna.sweeps.grid import MACHINE, Grid, Point, is_symbol
-from lacuna.sweeps.job import Evaluator, Job, Row
+from lacuna.sweeps.grid import MACHINE, WEIGHTS, Grid, Point, is_symbol
+from lacuna.sweeps.job import WARNINGS, Evaluator, Job, Row, can_prune
 from lacuna.sweeps.table import Table
 from lacuna.tensors import TensorLike
 
@@ -49,11 +49,16 @@ def _fill(
     if progress is None:
         progress = sys.stderr.isatty() or "ipykernel" in sys.modules
     bar = tqdm(total=total, initial=done, unit="point", disable=not progress)
+    shown = set()
     with bar, contextlib.closing(batches):
         try:
             for batch in batches:
                 for point, row in batch.items():
+                    diagnostics = row.pop(WARNINGS, "")
                     table.add(point, row)
+                    if diagnostics and diagnostics not in shown:
+                        shown.add(diagnostics)
+                        warnings.warn(diagnostics, SyntaxWarning, stacklevel=3)
                 table.save_if_due()
                 bar.update(len(batch))
         finally:
@@ -81,7 +86,8 @@ def sweep(
     Args:
         program: from `assemble` or `compile`, or whatever they take.
         grid: the values of each axis. An axis is a machine's key such as "mac.rows", a symbol,
-            "machine" for presets and machine files, or "weights" for a model's formats.
+            "machine" for presets and machine files, or "weights" for a model's formats, where
+            None or "auto" leaves the choice to the compiler.
         inputs: for every point, as `Program.run` takes them.
         machine: what the machine's keys in the grid change.
         output: a .csv or .parquet file that gets rows as they finish. Points that it already has
@@ -98,17 +104,26 @@ def sweep(
     require_modules("a sweep", "pandas", "tqdm")
     if workers is not None and (workers < 0 or cluster is not None):
         raise Error("the number of workers is 0 or more, and is for a sweep without a cluster")
-    if machine is not None and MACHINE in grid:
-        raise Error("the machine is given both for the whole sweep and as an axis")
     recipe = program._recipe if isinstance(program, Program) else Recipe.of(program)
+    if MACHINE in grid and (machine is not None or recipe.machine != MachineConfig()):
+        owner = "the program" if machine is None else "the whole sweep"
+        raise Error(
+            f"the machine is given both for {owner} and as an axis; "
+            "to change a key on every machine, make it an axis with one value"
+        )
+    # Reading a model here also refuses external data that could not be sent to the workers.
+    checked = Grid(grid, {name for names in recipe.model_inputs.values() for name in names})
+    if prune and not any(map(can_prune, checked.axes.get(WEIGHTS, [recipe.weights]))):
+        raise Error(
+            "--prune needs a model and the pattern to prune to, such as --weights 'nm(2:4)'"
+        )
     recipe = dataclasses.replace(
         recipe,
-        inputs={**recipe.inputs, **(inputs or {})},
+        inputs=recipe.replace_inputs(recipe.inputs, inputs or {}),
         machine=to_config(machine, recipe.machine),
         include=recipe.include + absolute_paths(include),
         prune=recipe.prune or prune,
     )
-    checked = Grid(grid)
     job = Job(recipe, checked, absolute_paths(files), max_instructions)
     for symbol in filter(is_symbol, checked.axes):
         if not job.bundle.mentions(symbol):

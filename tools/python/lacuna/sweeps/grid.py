@@ -6,7 +6,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,8 @@ MAX_POINTS = 1_000_000
 
 #: The axes that are neither a machine's key nor a symbol.
 MACHINE, WEIGHTS = "machine", "weights"
+#: On the axis of weights, the compiler's own choice for each layer.
+AUTO = "auto"
 
 _DEFAULTS = MachineConfig()
 
@@ -27,19 +29,20 @@ Point: TypeAlias = tuple[Setting, ...]
 
 
 def is_machine_key(axis: str) -> bool:
-    return "." in axis
+    return axis in _DEFAULTS
 
 
 def is_symbol(axis: str) -> bool:
     return not is_machine_key(axis) and axis not in (MACHINE, WEIGHTS)
 
 
-def _check_name(axis: str) -> None:
-    if is_machine_key(axis):
-        if axis not in _DEFAULTS:
-            nearest = difflib.get_close_matches(axis, _DEFAULTS, n=1, cutoff=0)[0]
-            raise Error(f"a machine has no key '{axis}'; did you mean '{nearest}'?")
-    elif not re.fullmatch(r"[A-Za-z_][\w$]*", axis, re.ASCII):
+def _check_name(axis: str, dimensions: Collection[str]) -> None:
+    if is_machine_key(axis) or axis in dimensions:
+        return
+    if "." in axis:
+        nearest = difflib.get_close_matches(axis, _DEFAULTS, n=1, cutoff=0)[0]
+        raise Error(f"a machine has no key '{axis}'; did you mean '{nearest}'?")
+    if not re.fullmatch(r"[A-Za-z_][\w$]*", axis, re.ASCII):
         raise Error(f"the axis '{axis}' is neither a machine's key nor a symbol")
 
 
@@ -71,6 +74,8 @@ def to_machine_value(key: str, value: object) -> Setting:
 def _to_value(axis: str, value: object) -> Setting:
     if is_symbol(axis):
         return to_definition(axis, value)
+    if axis == WEIGHTS and value is None:
+        return AUTO
     return to_machine_value(axis, value) if is_machine_key(axis) else setting_text(value)
 
 
@@ -89,9 +94,10 @@ def _values_of(axis: str, given: object) -> list[Setting]:
 
 
 class Grid:
-    def __init__(self, axes: Mapping[str, object]) -> None:
+    def __init__(self, axes: Mapping[str, object], dimensions: Collection[str]) -> None:
+        """`dimensions` are a model's, whose names may be any text."""
         for axis in axes:
-            _check_name(axis)
+            _check_name(axis, dimensions)
         self.axes = {axis: _values_of(axis, values) for axis, values in axes.items()}
         if math.prod(map(len, self.axes.values())) > MAX_POINTS:
             raise Error(f"the grid has more than the limit of {MAX_POINTS} points")

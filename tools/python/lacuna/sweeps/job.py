@@ -13,19 +13,25 @@ from typing import Any, TypeAlias
 from lacuna import _core
 from lacuna.config import MachineConfig, Setting
 from lacuna.errors import Error
-from lacuna.machine import SLICE_SECONDS
+from lacuna.machine import SLICE_SECONDS, Machine
 from lacuna.profile import Profile
 from lacuna.program import TEXT_NAME, Program, Recipe, to_instruction_limit
 from lacuna.sweeps.bundle import Bundle, below
-from lacuna.sweeps.grid import MACHINE, WEIGHTS, Grid, Point, is_machine_key, is_symbol
+from lacuna.sweeps.grid import AUTO, MACHINE, WEIGHTS, Grid, Point, is_machine_key, is_symbol
 from lacuna.tensors import SparseLike, TensorLike, to_tensor
 
 #: The results of one point, by column.
 Row: TypeAlias = dict[str, Any]
+#: No column: the build's warnings travel in a row, to be shown where the sweep was started.
+WARNINGS = "build warnings"
 
 KEPT_PROGRAMS = 16
 #: A row keeps the end of what the program printed.
 MAX_OUTPUT_CHARACTERS = 1000
+
+
+def can_prune(weights: Setting | None) -> bool:
+    return str(weights).strip().lower().startswith("nm")
 
 
 def _contents_of(value: TensorLike) -> Iterator[bytes]:
@@ -132,14 +138,21 @@ class Evaluator:
         self._folder.cleanup()
 
     def evaluate(self, point: Point) -> Row:
+        row: Row = {}
         try:
-            return self._run(dict(zip(self._job.axes, point, strict=True)))
+            machine = self._start(dict(zip(self._job.axes, point, strict=True)))
+            row[WARNINGS] = self._with_own_paths(machine._simulation.warnings().rstrip())
+            return row | self._finish(machine)
         except Error as error:
             # Closing takes the files away, which is no fault of the point.
             self._stop_if_closed()
-            return {"error": str(error).replace(str(self._root), "")}
+            return row | {"error": self._with_own_paths(str(error))}
         except MemoryError:
             return {"error": "out of memory"}
+
+    def _with_own_paths(self, message: str) -> str:
+        """As the files are named where the sweep was started."""
+        return message.replace(str(self._root), "")
 
     def _stop_if_closed(self) -> None:
         if self._closed.is_set():
@@ -157,20 +170,21 @@ class Evaluator:
                     name: below(root, value) if isinstance(value, Path) else value
                     for name, value in recipe.inputs.items()
                 },
-                weights=weights,
-                prune=recipe.prune and (weights or "").strip().lower().startswith("nm"),
+                weights=None if weights == AUTO else weights,
+                prune=recipe.prune and can_prune(weights),
             )
         )
 
-    def _run(self, values: dict[str, Setting]) -> Row:
+    def _start(self, values: dict[str, Setting]) -> Machine:
         self._stop_if_closed()
         job = self._job
         base = job.machines[values[MACHINE]] if MACHINE in values else job.recipe.machine
         config = base | {axis: value for axis, value in values.items() if is_machine_key(axis)}
         symbols = tuple((axis, value) for axis, value in values.items() if is_symbol(axis))
         program = self._program(symbols, values.get(WEIGHTS, job.recipe.weights))
+        return Machine(program._launch({}, config, 1, job.max_instructions, False))
 
-        machine = program.start(machine=config, threads=1, max_instructions=job.max_instructions)
+    def _finish(self, machine: Machine) -> Row:
         while not machine.run(seconds=SLICE_SECONDS):
             self._stop_if_closed()
 

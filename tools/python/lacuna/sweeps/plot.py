@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,10 +35,17 @@ def pareto_front(table: pd.DataFrame, x: str = "cycles", y: str = "energy_pj") -
     return _successful(table).iloc[ordered.index[is_on_front]]
 
 
-def check_plot_name(path: FilePath) -> None:
+def check_plot(path: FilePath | None, colour: str | None, columns: Container[str]) -> None:
+    """Raises what can be known before a sweep has run."""
     require_modules("a plot", "matplotlib")
+    if colour is not None and colour not in columns:
+        raise Error(f"the table has no column '{colour}' to colour its points by")
+    if path is None:
+        return
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise Error(f"cannot write '{path}': a plot's name must end in .png, .svg or .pdf")
+    if not os.access(Path(path).resolve().parent, os.W_OK):
+        raise Error(f"cannot write '{path}': its folder is missing or read-only")
 
 
 def plot_sweep(
@@ -46,14 +55,12 @@ def plot_sweep(
 
     `colour` names a column to tell the points apart by.
     """
-    require_modules("a plot", "matplotlib")
+    check_plot(path, colour, table.columns)
     from matplotlib.figure import Figure
 
     points = _successful(table)
     if points.empty:
         raise Error("no point of the sweep succeeded, so there is nothing to plot")
-    if colour is not None and colour not in table:
-        raise Error(f"the table has no column '{colour}' to colour its points by")
 
     def place(rows: pd.DataFrame) -> tuple[pd.Series[float], pd.Series[float]]:
         return rows["cycles"].astype(float), rows["energy_pj"].astype(float) / PJ_PER_MICROJOULE
@@ -86,7 +93,6 @@ def plot_sweep(
     axes.legend()
 
     if path is not None:
-        check_plot_name(path)
         with replacing(Path(path)) as file:
             figure.savefig(file, format=Path(path).suffix[1:].lower())
     return figure
