@@ -131,7 +131,7 @@ Value sigmoid(Call& call) { return call.apply(op::sigmoid, call.input(0)); }
 
 Value tanh(Call& call) { return call.apply(op::tanh, call.input(0)); }
 
-constexpr Operator operators[] = {
+constexpr Operator activation_table[] = {
     {"Celu", continuous_elu},
     {"Clip", clip},
     {"Elu", elu},
@@ -152,6 +152,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> activation_operators() { return operators; }
+std::span<const Operator> activation_operators() { return activation_table; }
 
 }  // namespace lacuna::onnx

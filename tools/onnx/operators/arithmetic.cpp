@@ -171,7 +171,7 @@ Value power(Call& call) {
   return call.convert(real_power(call, base, call.convert(y, DataType::f32)), x.type());
 }
 
-constexpr Operator operators[] = {
+constexpr Operator arithmetic_table[] = {
     {"Abs", wrapping_unary<op::abs>},
     {"Add", wrapping<op::add>},
     {"And", binary<op::minimum>},
@@ -213,6 +213,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> arithmetic_operators() { return operators; }
+std::span<const Operator> arithmetic_operators() { return arithmetic_table; }
 
 }  // namespace lacuna::onnx

@@ -69,7 +69,7 @@ Value non_zero(Call& call) {
   return make_constant(DataType::i64, {x.rank(), count}, positions);
 }
 
-constexpr Operator operators[] = {
+constexpr Operator constant_table[] = {
     {"Constant", constant},
     {"ConstantOfShape", constant_of_shape, 0b1},
     {"NonZero", non_zero},
@@ -80,6 +80,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> constant_operators() { return operators; }
+std::span<const Operator> constant_operators() { return constant_table; }
 
 }  // namespace lacuna::onnx

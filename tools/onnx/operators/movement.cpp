@@ -227,9 +227,7 @@ Value triangle(Call& call) {
   return call.select(call.apply(keeps, diagonals, limit), x, 0);
 }
 
-constexpr auto moved = Operator::Inputs::moved;
-
-constexpr Operator operators[] = {
+constexpr Operator movement_table[] = {
     {"Concat", concat},           {"DepthToSpace", depth_to_space, 0, moved},
     {"Gather", gather, 0, moved}, {"GatherElements", gather_elements, 0, moved},
     {"OneHot", one_hot, 0b10},    {"Pad", pad, 0b1010},
@@ -239,6 +237,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> movement_operators() { return operators; }
+std::span<const Operator> movement_operators() { return movement_table; }
 
 }  // namespace lacuna::onnx

@@ -137,7 +137,7 @@ Value local_response_normalisation(Call& call) {
   return call.convert(call.multiply(wide, call.apply(op::exp, exponent)), x.type());
 }
 
-constexpr Operator operators[] = {
+constexpr Operator normalisation_table[] = {
     {"BatchNormalization", batch_normalisation},
     {"GroupNormalization", group_normalisation},
     {"InstanceNormalization", instance_normalisation},
@@ -149,6 +149,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> normalisation_operators() { return operators; }
+std::span<const Operator> normalisation_operators() { return normalisation_table; }
 
 }  // namespace lacuna::onnx

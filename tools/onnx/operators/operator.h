@@ -24,6 +24,8 @@ struct Operator {
   Inputs inputs = Inputs::computed;
 };
 
+inline constexpr auto moved = Operator::Inputs::moved;
+
 std::span<const Operator> activation_operators();
 std::span<const Operator> arithmetic_operators();
 std::span<const Operator> constant_operators();

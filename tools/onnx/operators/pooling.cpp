@@ -121,7 +121,7 @@ Value global_average_pool(Call& call) {
   return call.mean(x, axes_from(2, x.rank()));
 }
 
-constexpr Operator operators[] = {
+constexpr Operator pooling_table[] = {
     {"AveragePool", average_pool},
     {"GlobalAveragePool", global_average_pool},
     {"GlobalMaxPool", global_max_pool},
@@ -130,6 +130,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> pooling_operators() { return operators; }
+std::span<const Operator> pooling_operators() { return pooling_table; }
 
 }  // namespace lacuna::onnx

@@ -281,7 +281,7 @@ Value conv_transpose(Call& call) {
   return convolve(call, x, w, window);
 }
 
-constexpr Operator operators[] = {
+constexpr Operator product_table[] = {
     {"Conv", conv},
     {"ConvTranspose", conv_transpose},
     {"Gemm", gemm},
@@ -290,6 +290,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> product_operators() { return operators; }
+std::span<const Operator> product_operators() { return product_table; }
 
 }  // namespace lacuna::onnx

@@ -153,7 +153,7 @@ Value qlinear_where(Call& call) {
   return quantised_output(call, in_reals(call, "Where", inputs), 7, call.value(1).tensor.type());
 }
 
-constexpr Operator operators[] = {
+constexpr Operator quantised_table[] = {
     {"ConvInteger", conv_integer},
     {"DequantizeLinear", dequantize_linear},
     {"DynamicQuantizeLinear", dynamic_quantize_linear},
@@ -177,6 +177,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> quantised_operators() { return operators; }
+std::span<const Operator> quantised_operators() { return quantised_table; }
 
 }  // namespace lacuna::onnx

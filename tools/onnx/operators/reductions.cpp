@@ -127,7 +127,7 @@ Value cumulative_sum(Call& call) {
   return call.flag("reverse") ? reverse(x, axis) : x;
 }
 
-constexpr Operator operators[] = {
+constexpr Operator reduction_table[] = {
     {"ArgMax", arg_max},
     {"ArgMin", arg_min},
     {"CumSum", cumulative_sum, 0b10},
@@ -146,6 +146,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return operators; }
+std::span<const Operator> reduction_operators() { return reduction_table; }
 
 }  // namespace lacuna::onnx

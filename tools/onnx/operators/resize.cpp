@@ -173,10 +173,10 @@ Value resize(Call& call) {
   return call.convert(x, given.type());
 }
 
-constexpr Operator operators[] = {{"Resize", resize, 0b1110}, {"Upsample", resize, 0b10}};
+constexpr Operator resize_table[] = {{"Resize", resize, 0b1110}, {"Upsample", resize, 0b10}};
 
 }  // namespace
 
-std::span<const Operator> resize_operators() { return operators; }
+std::span<const Operator> resize_operators() { return resize_table; }
 
 }  // namespace lacuna::onnx

@@ -144,9 +144,7 @@ Value split(Call& call) {
   return *call.outputs()[0];
 }
 
-constexpr auto moved = Operator::Inputs::moved;
-
-constexpr Operator operators[] = {
+constexpr Operator view_table[] = {
     {"Dropout", dropout, 0b110},
     {"Expand", expand, 0b10, moved},
     {"Flatten", flatten, 0, moved},
@@ -162,6 +160,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> view_operators() { return operators; }
+std::span<const Operator> view_operators() { return view_table; }
 
 }  // namespace lacuna::onnx
